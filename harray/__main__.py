@@ -1,0 +1,3 @@
+from harray.cli import main
+
+raise SystemExit(main())

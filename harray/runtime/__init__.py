@@ -1,0 +1,1 @@
+"""Ray, storage and progress: the layer under both pipelines."""

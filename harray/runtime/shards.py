@@ -1,0 +1,170 @@
+"""Handing units of work to Ray Data or to Ray tasks.
+
+A unit reads and writes storage by itself and returns only a summary, so bulk data never passes
+through the driver, and a unit that Ray repeats does no harm.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import pickle
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from harray.errors import HarrayError
+from harray.runtime.nodes import NODE_ID_LABEL
+from harray.runtime.progress import Progress
+from harray.runtime.session import log_path
+
+Unit = TypeVar("Unit")
+Summary = TypeVar("Summary")
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The actors of a stage. Each holds one CPU and works on `overlap` units at a time."""
+
+    size: int
+    limit: int
+    overlap: int
+    avoid_nodes: frozenset[str]
+
+
+def _attempt(work: Callable[[Unit], Summary], unit: Unit) -> Summary | Exception:
+    # Returned, because Ray would wrap a raised error's one line in a traceback.
+    try:
+        return work(unit)
+    except (HarrayError, OSError) as error:
+        return error
+
+
+def _unwrap(outcome: Summary | Exception) -> Summary:
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+def _run_row(row: dict[str, bytes], work: Callable[[Any], Any]) -> dict[str, bytes]:
+    index, unit = pickle.loads(row["unit"])
+    return {"outcome": pickle.dumps((index, _attempt(work, unit)))}
+
+
+class _Actor:
+    def __init__(self, make_work: Callable[[], Callable[[Any], Any]]) -> None:
+        self._work = make_work()
+
+    def __call__(self, row: dict[str, bytes]) -> dict[str, bytes]:
+        return _run_row(row, self._work)
+
+
+@contextlib.contextmanager
+def ray_failures() -> Iterator[None]:
+    """Turn a failure inside Ray into one line, and keep its traceback in the log."""
+    import logging
+
+    import ray
+
+    try:
+        yield
+    except ray.exceptions.RayError as error:
+        logging.getLogger("ray").exception("work failed")
+        cause = getattr(error, "cause", None) or error
+        summary = f"{type(cause).__name__}: {str(cause).strip().partition(chr(10))[0]}"
+        raise HarrayError(f"work on Ray failed ({summary}); see {log_path()}") from error
+
+
+def _dataset(units: Sequence[Any]) -> Any:
+    import ray.data
+
+    rows = [{"unit": pickle.dumps(pair)} for pair in enumerate(units)]
+    dataset = ray.data.from_items(rows, override_num_blocks=len(rows))
+    context = dataset.context
+    context.enable_progress_bars = context.print_on_execution_start = False
+    context.raise_original_map_exception = True
+    context.execution_no_progress_timeout_s = 365 * 86400  # units watch their own progress
+    return dataset
+
+
+def _outcomes(dataset: Any) -> Generator[tuple[int, Any]]:
+    with ray_failures():
+        for batch in dataset.iter_batches(
+            batch_size=None, batch_format="pyarrow", prefetch_batches=0
+        ):
+            for outcome in batch["outcome"].to_pylist():
+                index, summary = pickle.loads(outcome)
+                yield index, _unwrap(summary)
+
+
+def _in_order(outcomes: Iterator[tuple[int, Any]], title: str, sizes: Sequence[int]) -> list[Any]:
+    summaries: list[Any] = [None] * len(sizes)
+    with Progress(title, sum(sizes)) as progress:
+        for index, summary in outcomes:
+            summaries[index] = summary
+            progress.advance(sizes[index])
+    return summaries
+
+
+def map_shards(
+    work: Callable[[Unit], Summary],
+    units: Sequence[Unit],
+    title: str,
+    sizes: Sequence[int] | None = None,
+) -> list[Summary]:
+    """Run `work` on each unit as a Ray Data stage. `sizes` weigh the units for the progress."""
+    if not units:
+        return []
+    stage = _dataset(units).map(_run_row, fn_kwargs={"work": work}, num_cpus=1)
+    return _in_order(_outcomes(stage), title, sizes or [1] * len(units))
+
+
+def stream_actors(
+    make_work: Callable[[], Callable[[Unit], Summary]], units: Sequence[Unit], pool: Pool
+) -> Generator[tuple[int, Summary]]:
+    """Run the units on a Ray Data stage of actors, and yield each summary as it comes."""
+    import ray.data
+
+    strategy = ray.data.ActorPoolStrategy(
+        min_size=1,
+        initial_size=pool.size,
+        max_size=pool.limit,
+        max_tasks_in_flight_per_actor=pool.overlap,
+        max_concurrent_calls_per_actor=pool.overlap,
+        enable_true_multi_threading=True,
+    )
+    avoided = ",".join(sorted(pool.avoid_nodes))
+    dataset = _dataset(units)
+    dataset.context.actor_pool_util_upscaling_threshold = 1.0  # grow once every actor is busy
+    stage = dataset.map(
+        _Actor,
+        fn_constructor_args=[make_work],
+        compute=strategy,
+        num_cpus=1,
+        label_selector={NODE_ID_LABEL: f"!in({avoided})"} if avoided else None,
+    )
+    return _outcomes(stage)
+
+
+def map_tasks(
+    work: Callable[[Unit], Summary], units: Sequence[Unit], title: str, gpus: float = 0
+) -> list[Summary]:
+    """Run `work` on each unit as a Ray task, spread over the nodes."""
+    import ray
+
+    if not units:
+        return []
+    task = ray.remote(num_cpus=1, num_gpus=gpus, scheduling_strategy="SPREAD")(_attempt)
+    shared_work = ray.put(work)
+    indexes = {task.remote(shared_work, unit): index for index, unit in enumerate(units)}
+
+    def outcomes() -> Iterator[tuple[int, Summary]]:
+        with ray_failures():
+            while indexes:
+                (ready,), _ = ray.wait(list(indexes))
+                yield indexes.pop(ready), _unwrap(ray.get(ready))
+
+    try:
+        return _in_order(outcomes(), title, [1] * len(units))
+    finally:
+        for reference in indexes:
+            ray.cancel(reference)

@@ -1,0 +1,67 @@
+"""Parquet files, and NumPy arrays as their columns."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from harray.errors import InputError
+from harray.runtime.storage import Location
+
+_RECORD_KEY = b"harray"
+
+
+def table_bytes(table: pa.Table, record: Any = None, **options: Any) -> pa.Buffer:
+    """A Parquet file of `table`, with a JSON `record` in its footer."""
+    sink = pa.BufferOutputStream()
+    options = {"use_dictionary": False, "write_statistics": False, **options}
+    with pq.ParquetWriter(
+        sink, table.schema, store_schema=False, write_page_checksum=True, **options
+    ) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({_RECORD_KEY: json.dumps(record)})
+    return sink.getvalue()
+
+
+@contextlib.contextmanager
+def _parquet(location: Location) -> Iterator[pq.ParquetFile]:
+    with location.open() as file:
+        try:
+            yield pq.ParquetFile(file, page_checksum_verification=True)
+        except (pa.ArrowException, OSError, KeyError, TypeError) as error:
+            cause = str(error).splitlines()[0]
+            raise InputError(
+                f"{location} is damaged ({cause}); delete it and repeat the command that made it"
+            ) from error
+
+
+def read_table(location: Location, columns: Sequence[str] | None = None) -> pa.Table:
+    with _parquet(location) as parquet:
+        return parquet.read(columns, use_threads=False)
+
+
+def read_record(location: Location) -> Any:
+    with _parquet(location) as parquet:
+        return json.loads(parquet.metadata.metadata[_RECORD_KEY])
+
+
+def list_column(arrays: Sequence[np.ndarray]) -> pa.Array:
+    """One row for each array, flattened."""
+    offsets = np.cumsum([0, *(array.size for array in arrays)], dtype=np.int64)
+    values = np.concatenate([array.ravel() for array in arrays])
+    return pa.LargeListArray.from_arrays(offsets, values)
+
+
+def column_arrays(column: pa.ChunkedArray) -> list[np.ndarray]:
+    """The flat arrays of a `list_column`, without copies."""
+    arrays = []
+    for chunk in column.chunks:
+        values, offsets = chunk.values.to_numpy(), chunk.offsets.to_numpy()
+        arrays += [values[offsets[row] : offsets[row + 1]] for row in range(len(chunk))]
+    return arrays
