@@ -1,0 +1,120 @@
+"""The server's JSON format: one list of records, each an object with a single key."""
+
+from __future__ import annotations
+
+import json
+import re
+from array import array
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from harray.soccer.scan import (
+    MAX_COORDINATE,
+    MAX_CYCLES,
+    MAX_EVENTS,
+    OBJECTS,
+    PLAYERS,
+    TEAM_SIZE,
+    ModeChange,
+    Scan,
+    ScoreLine,
+    bench_positions,
+    damaged,
+    too_long,
+)
+
+_BETWEEN_RECORDS = re.compile(r"[\s,]*")
+_MAX_RECORD = 1 << 20  # a frame takes 7 KB
+_SIDE_OFFSET = {"l": 0, "r": TEAM_SIZE}
+_BENCH = [(float(x), float(y), 0.0, 0.0) for x, y in bench_positions()]
+
+
+def _records(text: str) -> Iterator[tuple[int, Any]]:
+    """Each record with its position. A last record of None says that the log was cut."""
+    decoder, at = json.JSONDecoder(), text.index("[") + 1
+    window, window_start = "", 0
+    while True:
+        at = _BETWEEN_RECORDS.match(text, at).end()  # type: ignore[union-attr]
+        if text[at : at + 1] == "]" and not text[at + 1 :].strip():
+            return
+        if at + _MAX_RECORD > window_start + len(window) < len(text):
+            window, window_start = text[at : at + 2 * _MAX_RECORD], at  # bounds one record's cost
+        try:
+            record, end = decoder.raw_decode(window, at - window_start)
+        except (ValueError, RecursionError) as error:
+            stop = window_start + getattr(error, "pos", at - window_start)
+            if "\n" in text[stop:].rstrip() or len(text) - at > _MAX_RECORD:
+                raise damaged(text.count("\n", 0, stop) + 1, "not a whole record") from None
+            yield at, None
+            return
+        yield at, {} if record is None else record
+        at = window_start + end
+
+
+def _whole(value: Any, limit: int) -> int:
+    if type(value) is not int or not 0 <= value < limit:
+        raise ValueError(value)
+    return value
+
+
+def _frame(show: dict[str, Any]) -> tuple[array[float], array[int]]:
+    ball, states = show["ball"], array("I", [0] * PLAYERS)
+    rows = [(ball["x"], ball["y"], ball["vx"], ball["vy"]), *_BENCH[1:]]
+    for player in show.get("players", ()):
+        slot = _SIDE_OFFSET[player["side"]] + _whole(player["unum"] - 1, TEAM_SIZE)
+        rows[slot + 1] = (player["x"], player["y"], player["vx"], player["vy"])
+        states[slot] = player["state"]
+    motion = array("f", [value for row in rows for value in row])
+    if not np.abs(np.frombuffer(motion, np.float32)).max() < MAX_COORDINATE:
+        raise ValueError("out of range")
+    return motion, states
+
+
+def _score_line(team: dict[str, Any]) -> ScoreLine:
+    left, right = team["l"], team["r"]
+    return ScoreLine(
+        _whole(team["time"], 10**9),
+        (str(left["name"] or "null"), str(right["name"] or "null")),
+        (_whole(left["score"], 10**4), _whole(right["score"], 10**4)),
+    )
+
+
+def scan_json(content: bytes) -> Scan:
+    text = content.decode(errors="replace")
+    cycles, motion, states = array("i"), array("f"), array("I")
+    modes, scores, cut_short = [], [], False
+    for count, (at, record) in enumerate(_records(text)):
+        if max(len(cycles) - MAX_CYCLES, count - MAX_CYCLES - MAX_EVENTS) > 0:
+            raise too_long()
+        if record is None:
+            cut_short = True
+            break
+        try:
+            if show := record.get("show"):
+                cycle = _whole(show["time"], 10**9)
+                if cycles and cycle < cycles[-1]:
+                    raise ValueError("the cycle number goes back")
+                if not cycles or cycle > cycles[-1]:  # a stoppage repeats its cycle
+                    frame_motion, frame_states = _frame(show)
+                    cycles.append(cycle)
+                    motion.extend(frame_motion)
+                    states.extend(frame_states)
+            elif mode := record.get("playmode"):
+                modes.append(ModeChange(len(cycles), str(mode["mode"])))
+            elif team := record.get("team"):
+                scores.append(_score_line(team))
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
+            line = text.count("\n", 0, at) + 1
+            raise damaged(line, "not a record that the server writes there") from None
+    frames = np.array(motion, np.float32).reshape(-1, OBJECTS, 4)
+    return Scan(
+        np.array(cycles, np.int32),
+        frames[..., :2].copy(),
+        frames[..., 2:].copy(),
+        np.array(states, np.uint32).reshape(-1, PLAYERS),
+        modes,
+        scores,
+        cut_short,
+    )

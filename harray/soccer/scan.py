@@ -1,0 +1,58 @@
+"""What a log's reader finds, whatever the format."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from harray.errors import InputError
+
+TEAM_SIZE = 11
+PLAYERS = 2 * TEAM_SIZE
+OBJECTS = 1 + PLAYERS
+MAX_CYCLES = 200_000  # a match has 6,000
+MAX_EVENTS = 200_000  # changes of play mode and of score; a match has some hundreds
+MAX_COORDINATE = 1e4
+
+
+class ModeChange(NamedTuple):
+    frame: int  # the first frame that the mode holds for
+    mode: str
+
+
+class ScoreLine(NamedTuple):
+    cycle: int
+    teams: tuple[str, str]
+    score: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Scan:
+    cycles: np.ndarray
+    positions: np.ndarray
+    velocities: np.ndarray
+    states: np.ndarray
+    modes: list[ModeChange]
+    scores: list[ScoreLine]
+    cut_short: bool
+
+
+def damaged(line: int, cause: str) -> InputError:
+    return InputError(f"damaged at line {line}: {cause}")
+
+
+def too_long() -> InputError:
+    return InputError(
+        f"longer than the limit of {MAX_CYCLES:,} cycles and {MAX_EVENTS:,} referee's decisions"
+    )
+
+
+def bench_positions() -> np.ndarray:
+    """(23, 2): where the server parks those who do not play, for frames that leave them out."""
+    positions = np.zeros((OBJECTS, 2), np.float32)
+    numbers = np.arange(1, TEAM_SIZE + 1)
+    positions[1:, 0] = np.concatenate([-3 * numbers, 3 * numbers])
+    positions[1:, 1] = -37
+    return positions
