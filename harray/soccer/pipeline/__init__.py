@@ -1,0 +1,1 @@
+"""The soccer steps, handed to Ray."""

@@ -1,0 +1,64 @@
+"""The options that rcssserver is started with."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from harray.errors import InputError
+
+Options = Mapping[str, object]
+
+# The rules of play are the server's own, less extra time and the shoot-out.
+DEFAULTS = {
+    "server::synch_mode": "true",
+    "server::nr_extra_halfs": "0",
+    "server::penalty_shoot_outs": "false",
+    "server::text_logging": "false",
+    # The runner decides how long a team may take. The server would kick off without it.
+    "server::connect_wait": "1000000",
+    "server::game_over_wait": "5",
+    # While the teams think, the server polls. Its default of 1 microsecond takes their CPU.
+    "server::synch_micro_sleep": "300",
+}
+LOG_NAME = "match"
+FIXED = {
+    "server::auto_mode": "true",
+    "server::game_logging": "true",
+    "server::game_log_fixed": "true",
+    "server::game_log_fixed_name": LOG_NAME,
+    "server::game_log_compression": "0",
+}
+PORTS = ("server::port", "server::coach_port", "server::olcoach_port")
+_RESERVED = {
+    *FIXED,
+    *PORTS,
+    *(f"server::fixed_teamname_{side}" for side in "lr"),
+    *(f"server::team_{side}_start" for side in "lr"),
+    "server::game_log_dir",
+}
+_TEXT_LOG_VERSIONS = ("4", "5", "6", "-1")
+
+
+def checked(options: Options | None) -> dict[str, str]:
+    """The user's options under their full names, with their values as the server spells them."""
+    result = {}
+    for key, value in (options or {}).items():
+        name = key if "::" in key else f"server::{key}"
+        if not re.fullmatch(r"\w+::\w+", name) or value == "":
+            raise InputError(f"cannot read the server option {key!r}; write it as NAME=VALUE")
+        if name in _RESERVED:
+            raise InputError(f"harray sets {name} for each match; leave it out")
+        result[name] = str(value).lower() if isinstance(value, bool) else str(value)
+    if result.get("server::game_log_version", "6") not in _TEXT_LOG_VERSIONS:
+        raise InputError("server::game_log_version must be 4, 5, 6 or -1 (JSON)")
+    return result
+
+
+def number(options: Mapping[str, str], name: str, default: int) -> int:
+    value = options.get(f"server::{name}", "")
+    return int(value) if value.isdigit() else default
+
+
+def regular_cycles(options: Mapping[str, str]) -> int:
+    return number(options, "half_time", 300) * 10 * number(options, "nr_normal_halfs", 2)

@@ -1,0 +1,105 @@
+"""A stand-in for rcssserver: its command line, start-up, messages and log, with random play.
+
+`server::faults=FOLDER` makes each match take one file from FOLDER and suffer the fault that the
+file's name begins with. `server::cycle_seconds` slows the play.
+"""
+
+import contextlib
+import os
+import random
+import signal
+import socket
+import sys
+import time
+
+OPTIONS = dict(word.split("::")[1].split("=", 1) for word in sys.argv[1:])
+
+
+def take_fault():
+    folder = OPTIONS.get("faults")
+    for name in sorted(os.listdir(folder)) if folder else []:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(os.path.join(folder, name))
+            return name.partition(".")[0]
+    return None
+
+
+def listen():
+    handle = socket.socket(type=socket.SOCK_DGRAM)
+    handle.bind(("127.0.0.1", int(OPTIONS["port"])))
+    return handle
+
+
+def await_players(handle):
+    teams = {}
+    while sum(map(len, teams.values())) < 22:
+        _, name, process = handle.recv(200).decode().split()
+        players = teams.setdefault(name, [])
+        players.append(int(process))
+        print(f"A new (v18) player ({name} {len(players)}) connected.", flush=True)
+    return teams
+
+
+def alive(process):
+    try:
+        os.kill(process, 0)
+    except ProcessLookupError:
+        return False
+    return True
+
+
+def frame(cycle, teams, fault):
+    objects = [f"((b) {random.uniform(-50, 50):.4f} {random.uniform(-30, 30):.4f} 0 0)"]
+    for side, players in zip("lr", teams.values(), strict=True):
+        for number, process in enumerate(players, start=1):
+            state = "0x1" if alive(process) else "0"
+            if fault == "red-card" and (side, number) == ("l", 5) and cycle > 3:
+                state = "0x80000"
+            objects.append(f"(({side} {number}) 0 {state} {number} 1 0 0 0 0 (v h 60) (c 0 0))")
+    return f"(show {cycle} {' '.join(objects)})\n"
+
+
+def suffer(fault, teams):
+    if fault == "killed-player":
+        os.kill(list(teams.values())[1][3], signal.SIGKILL)
+        time.sleep(0.2)
+    elif fault == "killed-server":
+        os.kill(os.getpid(), signal.SIGKILL)
+    elif fault == "hung-server":
+        os.kill(os.getpid(), signal.SIGSTOP)
+    elif fault == "early-exit":
+        sys.exit(0)
+
+
+def play(log, teams, fault):
+    names = " ".join(reversed(teams) if fault == "wrong-sides" else teams)
+    cycles, score = 20 * int(OPTIONS.get("half_time", 1)), [0, 0]
+    log.write(f"(playmode 1 play_on)\n(team 1 {names} 0 0)\n")
+    for cycle in range(1, cycles + 1):
+        if cycle == cycles // 2:
+            suffer(fault, teams)
+        if random.random() < 3 / cycles:
+            score[random.random() < 0.3] += 1
+            log.write(f"(team {cycle} {names} {score[0]} {score[1]})\n")
+        if cycle == cycles:
+            log.write(f"(playmode {cycle} time_over)\n")
+        log.write(frame(cycle, teams, fault))
+        time.sleep(float(OPTIONS.get("cycle_seconds", 0)))
+
+
+def main():
+    print("rcssserver-scripted", flush=True)
+    fault = take_fault()
+    with contextlib.ExitStack() as stack:
+        if fault == "port-in-use":
+            stack.enter_context(listen())
+        try:
+            handle = stack.enter_context(listen())
+        except OSError as error:
+            sys.exit(f"Error initializing sockets: port={OPTIONS['port']}. {error.strerror}")
+        log = stack.enter_context(open(f"{OPTIONS['game_log_fixed_name']}.rcg", "w", buffering=1))
+        log.write(f"ULG6\n(player_param (random_seed {OPTIONS['random_seed']}))\n")
+        play(log, await_players(handle), fault)
+
+
+main()

@@ -1,0 +1,24 @@
+"""A stand-in for a team: `team.py PORT NAME [COUNT]` connects players and leaves them running."""
+
+import os
+import signal
+import socket
+import sys
+
+port, name, count = int(sys.argv[1]), sys.argv[2], int([*sys.argv, 11][3])
+
+
+def background_player():
+    if process := os.fork():
+        return process
+    if sys.platform == "linux":
+        os.setsid()  # as some teams do, which escapes a kill of the process group
+    while True:
+        signal.pause()
+
+
+most, fourth = background_player(), background_player()
+with socket.socket(type=socket.SOCK_DGRAM) as handle:
+    for number in range(1, count + 1):
+        message = f"init {name} {fourth if number == 4 else most}"
+        handle.sendto(message.encode(), ("127.0.0.1", port))
