@@ -49,6 +49,16 @@ def total_cpus() -> int:
     return max(1, sum(node.cpus for node in live_nodes()))
 
 
+def widest_node() -> int:
+    """The most CPUs that one task can have."""
+    return max(1, *(node.cpus for node in live_nodes()))
+
+
+def gpu_share() -> float:
+    """What a training trial asks for. The networks are small, so four share a GPU."""
+    return 0.25 if any(node.gpus for node in live_nodes()) else 0
+
+
 def _answer(question: Callable[[], Answer]) -> Answer | HarrayError:
     try:
         return question()

@@ -24,9 +24,9 @@ def say(message: str) -> None:
 class Progress:
     """A bar on a terminal; in a file or a job's log, a line now and then."""
 
-    def __init__(self, title: str, total: int, done: int = 0) -> None:
+    def __init__(self, title: str, total: int, done: int = 0, quiet: bool = False) -> None:
         self._title, self._total, self._done, self._done_before = title, total, done, done
-        self._terminal = sys.stderr.isatty()
+        self._quiet, self._terminal = quiet, sys.stderr.isatty() and not quiet
         self._started = self._shown = time.monotonic()
 
     def __enter__(self) -> Progress:
@@ -56,5 +56,5 @@ class Progress:
             bar = "#" * (_BAR_WIDTH * self._done // max(self._total, 1))
             line = f"\r\x1b[K{self._title} [{bar:{_BAR_WIDTH}}] {count}"
             print(line, end="", file=sys.stderr, flush=True)
-        else:
+        elif not self._quiet:
             say(f"{self._title}: {count}")

@@ -12,6 +12,8 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from harray.errors import HarrayError
 from harray.runtime.nodes import NODE_ID_LABEL
 from harray.runtime.progress import Progress
@@ -31,12 +33,13 @@ class Pool:
     avoid_nodes: frozenset[str]
 
 
-def _attempt(work: Callable[[Unit], Summary], unit: Unit) -> Summary | Exception:
-    # Returned, because Ray would wrap a raised error's one line in a traceback.
+def _attempt(work: Callable[[Unit], Summary], unit: Unit, cpus: int = 1) -> Summary | Exception:
     try:
-        return work(unit)
+        # A worker that began with one CPU keeps its one BLAS thread unless it is told.
+        with threadpool_limits(cpus) if cpus > 1 else contextlib.nullcontext():
+            return work(unit)
     except (HarrayError, OSError) as error:
-        return error
+        return error  # returned, because Ray would wrap a raised error's one line in a traceback
 
 
 def _unwrap(outcome: Summary | Exception) -> Summary:
@@ -146,16 +149,20 @@ def stream_actors(
 
 
 def map_tasks(
-    work: Callable[[Unit], Summary], units: Sequence[Unit], title: str, gpus: float = 0
+    work: Callable[[Unit], Summary],
+    units: Sequence[Unit],
+    title: str,
+    cpus: int = 1,
+    gpus: float = 0,
 ) -> list[Summary]:
     """Run `work` on each unit as a Ray task, spread over the nodes."""
     import ray
 
     if not units:
         return []
-    task = ray.remote(num_cpus=1, num_gpus=gpus, scheduling_strategy="SPREAD")(_attempt)
+    task = ray.remote(num_cpus=cpus, num_gpus=gpus, scheduling_strategy="SPREAD")(_attempt)
     shared_work = ray.put(work)
-    indexes = {task.remote(shared_work, unit): index for index, unit in enumerate(units)}
+    indexes = {task.remote(shared_work, unit, cpus): index for index, unit in enumerate(units)}
 
     def outcomes() -> Iterator[tuple[int, Summary]]:
         with ray_failures():

@@ -57,6 +57,12 @@ class Location:
     def __truediv__(self, name: str) -> Location:
         return Location(self.root, posixpath.join(self.relative, name))
 
+    def sibling(self, name: str) -> Location:
+        if self.relative:
+            return Location(self.root, posixpath.join(posixpath.dirname(self.relative), name))
+        base, mark, query = (self.root, "", "") if self.is_local else self.root.partition("?")
+        return Location(posixpath.dirname(base.rstrip("/")) + mark + query, name)
+
     def __str__(self) -> str:
         return self._below(self.root if self.is_local else _without_secrets(self.root))
 
@@ -87,6 +93,10 @@ class Location:
 
     def is_folder(self) -> bool:
         return self.info().type == arrow_fs.FileType.Directory
+
+    def require_absent(self) -> None:
+        if self.exists():
+            raise InputError(f"{self} already exists; choose another name, or pass --overwrite")
 
     def make_folder(self) -> None:
         if self.is_local:  # object stores have no folders to make
@@ -128,8 +138,11 @@ class Location:
                 raise InputError(f"{self} is larger than the limit of {limit >> 20} MiB")
             return file.read()
 
-    def write_bytes(self, content: bytes | pa.Buffer, *, replace: bool = True) -> None:
+    def write_bytes(
+        self, content: bytes | pa.Buffer, *, replace: bool = True, durable: bool = True
+    ) -> None:
         """Store `content` whole. With `replace=False`, a file that is already there stays.
+        With `durable=False`, for what is quickly made again, the disk is not waited for.
 
         The folder must exist. A node that lacks a shared mount then fails, where it would
         otherwise write to a disk of its own that nobody reads.
@@ -144,7 +157,8 @@ class Location:
             with open(draft, "xb") as file:
                 file.write(content)
                 file.flush()
-                os.fsync(file.fileno())
+                if durable:
+                    os.fsync(file.fileno())
             if replace or not _link_once(draft, self.path):
                 os.replace(draft, self.path)
         except OSError as error:
