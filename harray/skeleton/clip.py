@@ -1,0 +1,90 @@
+"""A recording as one row for each body in each frame, which is how every later step takes it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from harray.errors import InputError
+from harray.runtime.kernels import kernel
+
+MAX_COORDINATE = 1e9
+
+
+class Clip(NamedTuple):
+    frames: np.ndarray  # (N,) int32, never falling; within a frame, rows keep the file's order
+    tracks: np.ndarray  # (N,) int32: whose body the row is, counted from zero
+    joints: np.ndarray  # (N, joints, 3) float32
+
+    def rows(self, chosen: np.ndarray) -> Clip:
+        return Clip(self.frames[chosen], self.tracks[chosen], self.joints[chosen])
+
+
+def from_array(recording: ArrayLike) -> Clip:
+    """From (frames, bodies, joints, 3) or (frames, joints, 3). NaN or zeros mark an absent body."""
+    try:
+        joints = np.array(getattr(recording, "joints", recording), np.float32, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"not an array of numbers ({error})") from error
+    if joints.ndim not in (3, 4) or joints.shape[-1] != 3 or not joints.shape[-2]:
+        raise InputError(
+            f"its shape is {joints.shape}, not (frames, bodies, joints, 3) or (frames, joints, 3)"
+        )
+    bodies = joints.shape[1] if joints.ndim == 4 else 1
+    joints = joints.reshape(-1, *joints.shape[-2:])
+    frames, tracks = np.divmod(np.arange(len(joints), dtype=np.int32), np.int32(max(bodies, 1)))
+    return usable(Clip(frames, tracks, joints))
+
+
+def usable(clip: Clip) -> Clip:
+    """The rows that hold a body, with no NaN left in them. The clip's joints are mended in place.
+
+    A body needs half of its joints. A lost joint stays where it was last seen, or, before that,
+    sits at the middle of the others.
+    """
+    keep = _mend(clip.tracks, clip.joints)
+    if not keep.any():
+        raise InputError("no frame holds a usable body")
+    return clip if keep.all() else clip.rows(keep)
+
+
+@kernel()
+def _mend(tracks: np.ndarray, joints: np.ndarray) -> np.ndarray:
+    rows, count, _ = joints.shape
+    keep = np.zeros(rows, np.bool_)
+    latest = np.full(tracks.max() + 1 if rows else 0, -1)
+    flat = joints.reshape(rows, count * 3)
+    for row in range(rows):
+        sound = 0
+        for column in range(count * 3):
+            sound += abs(flat[row, column]) < MAX_COORDINATE
+        if sound < count * 3 and not _fill(joints, row, latest[tracks[row]]):
+            continue
+        for column in range(3, count * 3):  # a body has extent; trackers pad with zeros
+            if flat[row, column] != flat[row, column - 3]:
+                keep[row], latest[tracks[row]] = True, row
+                break
+    return keep
+
+
+@kernel()
+def _fill(joints: np.ndarray, row: int, earlier: int) -> bool:
+    body = joints[row]
+    seen = np.zeros(len(body), np.bool_)
+    middle = np.zeros(3)
+    for joint in range(len(body)):
+        x, y, z = body[joint, 0], body[joint, 1], body[joint, 2]
+        if abs(x) < MAX_COORDINATE and abs(y) < MAX_COORDINATE and abs(z) < MAX_COORDINATE:
+            seen[joint] = True
+            for axis in range(3):
+                middle[axis] += body[joint, axis]
+    found = seen.sum()
+    if 2 * found < len(body):
+        return False
+    for joint in range(len(body)):
+        for axis in range(0 if seen[joint] else 3):
+            last_seen = joints[earlier, joint, axis] if earlier >= 0 else middle[axis] / found
+            body[joint, axis] = last_seen
+    return True

@@ -1,0 +1,1 @@
+"""The only part of the package that hands skeleton work to Ray."""

@@ -1,0 +1,210 @@
+"""The paper's method in stages: postures and words on Ray Data, k-means as Ray tasks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from harray.runtime.model_file import Arrays
+from harray.runtime.runs import Run
+from harray.runtime.scratch import keep_arrays, read_arrays, write_arrays
+from harray.runtime.shards import map_shards, map_tasks
+from harray.runtime.storage import Location, digest
+from harray.skeleton.classes import class_name, people_in
+from harray.skeleton.clip_store import Shard
+from harray.skeleton.codebook import ClassPostures
+from harray.skeleton.layout import KINECT2
+from harray.skeleton.nearest import KeyPoses, PostureBatch
+from harray.skeleton.ntu import JOINTS
+from harray.skeleton.posture import postures
+from harray.skeleton.protocols import Split, action_of
+from harray.skeleton.pyramid import pyramid_width, pyramids
+from harray.skeleton.scoring import score
+from harray.skeleton.settings import Settings
+from harray.skeleton.svm import as_matrix, fit_svm
+
+WIDTH = 6 * JOINTS
+REHEARSAL = "rehearsal"  # the split that `train` calibrates on
+_TRAINS, _TESTS = 1, 2
+
+
+@dataclass(frozen=True)
+class Book:
+    """One codebook: a split's training clips, and a K for each class. All L share it."""
+
+    split: str
+    ks: tuple[int, ...]
+
+    @property
+    def key(self) -> str:
+        return f"{self.split}-{digest(self.ks)}"
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """A shard with the side that each of its clips takes in each split, which is all that a
+    worker is told of the splits."""
+
+    shard: Shard
+    sides: dict[str, np.ndarray]
+    work: Location
+
+    def file(self, stage: str) -> Location:
+        return self.work / f"{stage}-{digest(self.shard.names)}"
+
+
+class PaperStages:
+    def __init__(self, shards: Sequence[Shard], splits: Sequence[Split], run: Run, seed: int):
+        self._run, self._seed = run, seed
+        self._actions = {split.name: split.actions for split in splits}
+        pieces = (
+            _Piece(shard, {s.name: _sides(shard, s) for s in splits}, run.work) for shard in shards
+        )
+        self._pieces = [piece for piece in pieces if any(map(np.any, piece.sides.values()))]
+
+    def book(self, split: str, settings: Settings) -> Book:
+        return Book(split, settings.class_ks(len(self._actions[split])))
+
+    def prepare(self, books: Sequence[Book]) -> None:
+        """Leave every clip's words under each of `books` in the run's folder."""
+        books = list(dict.fromkeys(books))
+        with self._run.timed("postures"):
+            todo = [piece for piece in self._pieces if not piece.file("postures").exists()]
+            map_shards(_store_postures, todo, "Posture features", _sizes(todo))
+        with self._run.timed("k-means"):
+            actions = sorted({action for book in books for action in self._actions[book.split]})
+            # Two-person classes take twice as long, so they go first.
+            jobs = [self._class_job(a, books) for a in sorted(actions, key=people_in, reverse=True)]
+            map_tasks(partial(_store_key_poses, self._seed), jobs, "k-means by class")
+        with self._run.timed("nearest key pose"):
+            key_poses = {book: KeyPoses(centres) for book, centres in self.centres(books).items()}
+            work = partial(_store_words, key_poses)
+            map_shards(work, self._pieces, "Nearest key poses", _sizes(self._pieces))
+
+    def _class_file(self, action: int) -> Location:
+        return self._run.fitted / f"A{action:03}"
+
+    def _class_job(self, action: int, books: Sequence[Book]) -> _ClassJob:
+        wanted = {}
+        for book in books:
+            if action in (actions := self._actions[book.split]):
+                index = actions.index(action)
+                wanted[book.key] = (book.split, index, book.ks[index])
+        suffix = f"A{action:03}"
+        pieces = [p for p in self._pieces if any(name.endswith(suffix) for name in p.shard.names)]
+        return _ClassJob(action, wanted, pieces, self._class_file(action))
+
+    def centres(self, books: Sequence[Book]) -> dict[Book, np.ndarray]:
+        actions = {action for book in books for action in self._actions[book.split]}
+        found = {action: read_arrays(self._class_file(action)) for action in actions}
+        return {
+            book: np.concatenate([found[action][book.key] for action in self._actions[book.split]])
+            for book in books
+        }
+
+    def fit(self, split: str, settings: Settings) -> tuple[np.ndarray, np.ndarray, list[int]]:
+        """The SVM's weights, and its scores for the test clips with their actions."""
+        book, actions = self.book(split, settings), self._actions[split]
+        names, sides, blocks = [], [], []
+        for piece in self._pieces:
+            if (used := np.flatnonzero(piece.sides[split])).size:
+                stored = read_arrays(piece.file(f"words-{book.key}"))
+                vocabulary = int(stored["vocabulary"][0])
+                rows = pyramids(stored["words"], stored["lengths"], vocabulary, settings.levels)
+                blocks.append(as_matrix(rows, pyramid_width(vocabulary, settings.levels)))
+                names += [piece.shard.names[row] for row in used]
+                sides += piece.sides[split][used].tolist()
+        features, order = sparse.vstack(blocks, format="csr"), np.argsort(names)
+        del blocks
+        # In the order of their names, so that the sharding leaves no trace in the result.
+        train, test = (order[np.array(sides)[order] == side] for side in (_TRAINS, _TESTS))
+        classes = np.searchsorted(actions, [action_of(names[row]) for row in train])
+        weights = fit_svm(features[train], classes, settings.c, self._seed)
+        return weights, features[test] @ weights, [action_of(names[row]) for row in test]
+
+    def trial(self, cell: dict[str, Any]) -> dict[str, Any]:
+        settings = Settings.of("paper", cell["k"], cell["levels"], cell["c"])
+        _, scores, truth = self.fit(cell["protocol"], settings)
+        return score(scores, self._actions[cell["protocol"]], truth)
+
+
+def _sides(shard: Shard, split: Split) -> np.ndarray:
+    sides = [
+        _TRAINS * (name in split.train) + _TESTS * (name in split.test) for name in shard.names
+    ]
+    return np.array(sides, np.int8)
+
+
+def _sizes(pieces: Sequence[_Piece]) -> list[int]:
+    return [len(piece.shard.names) for piece in pieces]
+
+
+def _store_postures(piece: _Piece) -> None:
+    """Each clip as a test clip, and as a training clip too where its label changes that."""
+    arrays: Arrays = {}
+    for name, clip in piece.shard.clips():
+        arrays[name] = postures(clip, KINECT2)
+        if people_in(action_of(name)) == 1 and arrays[name].shape[1] == WIDTH:
+            arrays[f"{name} trains"] = postures(clip, KINECT2, people=1)
+    write_arrays(piece.file("postures"), arrays)
+
+
+def _training_key(stored: Arrays, name: str) -> str:
+    return f"{name} trains" if f"{name} trains" in stored else name
+
+
+@dataclass(frozen=True)
+class _ClassJob:
+    action: int
+    wanted: dict[str, tuple[str, int, int]]  # a book's key -> its split, the class's index, K
+    pieces: list[_Piece]
+    file: Location
+
+
+def _store_key_poses(seed: int, job: _ClassJob) -> None:
+    def compute(keys: Sequence[str]) -> Arrays:
+        clips: dict[str, dict[str, np.ndarray]] = {job.wanted[key][0]: {} for key in keys}
+        for piece in job.pieces:
+            stored = read_arrays(piece.file("postures"))
+            for split, own in clips.items():
+                for name, side in zip(piece.shard.names, piece.sides[split], strict=True):
+                    if side == _TRAINS and action_of(name) == job.action:
+                        own[name] = stored[_training_key(stored, name)]
+        found, points = {}, {}
+        for key in keys:
+            split, index, k = job.wanted[key]
+            if split not in points:
+                ordered = [clips[split][name] for name in sorted(clips[split])]
+                label = f"A{job.action:03} ({class_name(job.action)})"
+                points = {split: ClassPostures(ordered, WIDTH, index, label)}
+            k = min(k, points[split].frames) if split == REHEARSAL else k
+            found[key] = points[split].key_poses(k, seed)
+        return found
+
+    keep_arrays(job.file, sorted(job.wanted), compute)
+
+
+def _store_words(key_poses: dict[Book, KeyPoses], piece: _Piece) -> None:
+    todo = [
+        book
+        for book in key_poses
+        if piece.sides[book.split].any() and not piece.file(f"words-{book.key}").exists()
+    ]
+    stored = read_arrays(piece.file("postures")) if todo else {}
+    batches: dict[str, PostureBatch] = {}
+    for book in todo:
+        if book.split not in batches:
+            keys = [
+                _training_key(stored, name) if side == _TRAINS else name
+                for name, side in zip(piece.shard.names, piece.sides[book.split], strict=True)
+                if side
+            ]
+            batches = {book.split: PostureBatch([stored[key] for key in keys])}
+        batch, vocabulary = batches[book.split], np.array([len(key_poses[book].centres)])
+        words = {"words": batch.words(key_poses[book]), "lengths": batch.lengths}
+        write_arrays(piece.file(f"words-{book.key}"), words | {"vocabulary": vocabulary})

@@ -1,0 +1,98 @@
+"""Training one model on Ray, and saving it with its report."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from harray.report.skeleton_page import Gallery, skeleton_page
+from harray.runtime.nodes import require_shared
+from harray.runtime.runs import ModelOutput, Run
+from harray.runtime.session import connect
+from harray.runtime.shards import map_tasks
+from harray.runtime.storage import Location, Where
+from harray.skeleton.calibration import HeldOut, fit_gain
+from harray.skeleton.classes import class_name
+from harray.skeleton.clip_store import ClipStore
+from harray.skeleton.gallery import best_gallery, paper_gallery
+from harray.skeleton.layout import KINECT2
+from harray.skeleton.models import KIND, BestModel, PaperModel, Recogniser
+from harray.skeleton.nearest import KeyPoses
+from harray.skeleton.ntu import JOINTS
+from harray.skeleton.pipeline.best import BestStages, training_folds
+from harray.skeleton.pipeline.paper import REHEARSAL, PaperStages
+from harray.skeleton.protocols import Split, split
+from harray.skeleton.scoring import score
+from harray.skeleton.settings import ClassKs, Settings
+
+Trained = tuple[PaperModel | BestModel, float, dict[str, Any], Gallery]
+
+
+def train(
+    data: Where,
+    output: Where,
+    *,
+    method: str = "best",
+    protocol: str | None = None,
+    k: ClassKs | None = None,
+    levels: int | None = None,
+    c: float | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    address: str | None = None,
+) -> dict[str, Any]:
+    """Fit on a protocol's training side and score its test side.
+
+    With no protocol, fit on every clip; the accuracy is then that of held-out subjects.
+    """
+    settings = Settings.of(method, k, levels, c)
+    store = ClipStore.open(data)
+    sides, chosen = split(protocol, list(store.entries)), settings.cell() | {"seed": seed}
+    identity = {"method": method, "protocol": protocol, "clips": store.digest, **chosen}
+    target = ModelOutput(Location.of(output), KIND, identity)
+    if earlier := target.earlier_result(overwrite):
+        return earlier
+    with connect(address), target.run() as run:
+        require_shared(run.folder, store.shards[0].file)
+        fit = _paper if method == "paper" else _best
+        model, gain, scored, gallery = fit(store, sides, settings, run, seed)
+        record = run.record(
+            {
+                "method": method,
+                "accuracy": scored["accuracy"],
+                "scored_on": f"{protocol} test clips" if protocol else "held-out training clips",
+                "train_clips": len(sides.train),
+                "test_clips": scored["test_clips"],
+                "synthetic": store.synthetic,
+                "notes": list(sides.notes),
+            }
+        )
+        row = {"protocol": protocol or "held out", **settings.cell(), **scored}
+        classes = [class_name(action) for action in sides.actions]
+        Recogniser(model, JOINTS, classes, gain, chosen, record).save(target.file)
+        return target.finish(record, skeleton_page(record, [row], gallery))
+
+
+def _best(store: ClipStore, sides: Split, settings: Settings, run: Run, seed: int) -> Trained:
+    fitted = BestStages(store.shards, [sides], run, seed).fit(sides.name, settings)
+    return fitted.model, fitted.gain, fitted.scored, best_gallery(fitted.key_poses)
+
+
+def _paper(store: ClipStore, sides: Split, settings: Settings, run: Run, seed: int) -> Trained:
+    held = frozenset(name for name, fold in training_folds(sides, seed).items() if fold == 0)
+    splits = [sides, Split(REHEARSAL, sides.train - held, held)]
+    stages = PaperStages(store.shards, splits, run, seed)
+    books = [stages.book(each.name, settings) for each in splits]
+    stages.prepare(books)
+    with run.timed("svm"):
+        fit = partial(stages.fit, settings=settings)
+        (weights, *tested), (_, scores, truth) = map_tasks(fit, [sides.name, REHEARSAL], "SVM")
+    gain = fit_gain(HeldOut(scores, np.searchsorted(sides.actions, truth)))
+    if sides.test:
+        scores, truth = tested  # type: ignore[assignment]
+    centres = stages.centres(books[:1])[books[0]]
+    gallery = paper_gallery(centres, books[0].ks, sides.actions)
+    model = PaperModel(KINECT2, KeyPoses(centres), weights)
+    return model, gain, score(scores, sides.actions, truth), gallery

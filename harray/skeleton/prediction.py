@@ -1,0 +1,57 @@
+"""Labelling .skeleton files with a trained model. It needs neither Ray nor scikit-learn."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from harray.errors import InputError
+from harray.runtime.progress import Progress
+from harray.runtime.storage import Where
+from harray.skeleton.clip import usable
+from harray.skeleton.models import Recogniser
+from harray.skeleton.ntu import JOINTS
+from harray.skeleton.protocols import NAME_PATTERN
+from harray.skeleton.sources import find_sources
+
+_FILES_AT_A_TIME = 128
+
+
+def predict(model: Where, sources: Where | Iterable[Where], *, top: int = 3) -> dict[str, Any]:
+    """Each clip's label, and its `top` likeliest classes with their probabilities."""
+    if top < 1:
+        raise InputError("the number of top classes must be at least 1")
+    recogniser = Recogniser.load(model)
+    if recogniser.joints != JOINTS:
+        raise InputError(
+            f"{model} is for {recogniser.joints} joints and .skeleton files have {JOINTS}; "
+            "use it through KeyPoseClassifier.load"
+        )
+    # An NTU name with one size is one clip, wherever it lies. Other names may mean anything.
+    found = {
+        (source.name, source.size) if NAME_PATTERN.fullmatch(source.name) else source: source
+        for source in find_sources(sources)
+    }
+    files, predictions, skipped = list(found.values()), [], []
+    with Progress("Labelling", len(files), quiet=len(files) <= _FILES_AT_A_TIME) as progress:
+        for start in range(0, len(files), _FILES_AT_A_TIME):
+            names, clips, batch = [], [], files[start : start + _FILES_AT_A_TIME]
+            for source in batch:
+                try:
+                    clips.append(usable(source.read().rows))
+                    names.append(source.name)
+                except (InputError, PermissionError) as error:
+                    skipped.append({"name": source.name, "reason": str(error)})
+            for name, chances in zip(names, recogniser.probabilities(clips), strict=True):
+                likeliest = [
+                    {"label": recogniser.classes[index], "probability": float(chances[index])}
+                    for index in np.argsort(-chances, kind="stable")[:top]
+                ]
+                predictions.append({"name": name, **likeliest[0], "top": likeliest})
+            progress.advance(len(batch))
+    if not predictions:
+        raise InputError(f"no clip is usable ({skipped[0]['name']}: {skipped[0]['reason']})")
+    synthetic = recogniser.record.get("synthetic", False)
+    return {"predictions": predictions, "skipped": skipped, "synthetic": synthetic}
