@@ -11,7 +11,7 @@ import numpy as np
 from isal import isal_zlib
 
 from harray.errors import InputError
-from harray.runtime.kernels import BYTE_ORDER_MARK
+from harray.runtime.scanning import BYTE_ORDER_MARK
 from harray.runtime.storage import Location, Where
 from harray.soccer.json_log import scan_json
 from harray.soccer.scan import TEAM_SIZE, ModeChange, Scan, ScoreLine

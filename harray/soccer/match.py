@@ -176,7 +176,9 @@ class _Runner:
         for number, command in enumerate(commands, start=1):
             self.sandbox.start(label, command, team.folder, team.libraries())
             # One at a time, because the order of arrival decides the shirt numbers.
-            players = self._await_players(side, min(number, TEAM_SIZE) if commands[1:] else TEAM_SIZE)
+            players = self._await_players(
+                side, min(number, TEAM_SIZE) if commands[1:] else TEAM_SIZE
+            )
         if len(set(players)) > 1 or ("{name}" in team.template() and players[0] != team.name):
             raise MatchFailed(
                 TEAM_START,

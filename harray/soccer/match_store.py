@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from harray.errors import InputError
 from harray.runtime.folders import claim_folder, read_manifest
 from harray.runtime.storage import Location, Where, digest
 from harray.runtime.tables import read_record, read_table, table_bytes
@@ -76,9 +77,7 @@ class MatchStore:
         return [name.removesuffix(FRAMES_SUFFIX) for name in names]
 
     def record(self, file: str) -> MatchRecord:
-        stored = read_record(self.frames(file))
-        goals = tuple(Goal(*goal) for goal in stored["goals"])
-        return MatchRecord(**stored | {"score": tuple(stored["score"]), "goals": goals, "file": file})
+        return _record(self.frames(file), file)
 
     def records(self) -> list[MatchRecord]:
         with ThreadPoolExecutor(1 if self.folder.is_local else 16) as pool:
@@ -107,22 +106,34 @@ class MatchStore:
         self.frames(file).write_bytes(content, replace=False)
 
     def load(self, file: str) -> GameLog:
-        record, table = self.record(file), read_table(self.frames(file))
+        return read_frames(self.frames(file))
 
-        def stacked(names: list[str]) -> np.ndarray:
-            return np.stack([table[name].to_numpy() for name in names], axis=1)
 
-        return GameLog(
-            cycles=table["cycle"].to_numpy(),
-            positions=stacked(_POSITIONS).reshape(-1, OBJECTS, 2),
-            velocities=stacked(_VELOCITIES).reshape(-1, OBJECTS, 2),
-            states=stacked(_STATES),
-            play_modes=table["play_mode"].to_numpy(),
-            teams=(record.left, record.right),
-            score=record.score,
-            goals=record.goals,
-            complete=record.complete,
-        )
+def _record(location: Location, file: str = "") -> MatchRecord:
+    stored = read_record(location)
+    if not isinstance(stored, dict) or "goals" not in stored:
+        raise InputError(f"{location} is not a stored match; name a game log or a file in frames/")
+    goals = tuple(Goal(*goal) for goal in stored["goals"])
+    return MatchRecord(**stored | {"score": tuple(stored["score"]), "goals": goals, "file": file})
+
+
+def read_frames(location: Location) -> GameLog:
+    record, table = _record(location), read_table(location)
+
+    def stacked(names: list[str]) -> np.ndarray:
+        return np.stack([table[name].to_numpy() for name in names], axis=1)
+
+    return GameLog(
+        cycles=table["cycle"].to_numpy(),
+        positions=stacked(_POSITIONS).reshape(-1, OBJECTS, 2),
+        velocities=stacked(_VELOCITIES).reshape(-1, OBJECTS, 2),
+        states=stacked(_STATES),
+        play_modes=np.array(table["play_mode"].to_pylist(), dtype=object),
+        teams=(record.left, record.right),
+        score=record.score,
+        goals=record.goals,
+        complete=record.complete,
+    )
 
 
 def _running_score(log: GameLog, side: str) -> np.ndarray:

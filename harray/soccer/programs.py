@@ -26,7 +26,9 @@ _PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 _PLACEHOLDERS = ("host", "port", "coach_port", "name", "folder", "number")
 _BUILD_FOLDERS = {"bin", "build", "src"}
 # What teams write beside themselves while they play, or a compiler leaves there.
-_NOT_PART_OF_A_TEAM = re.compile(r"(^\.|^core\b|^__pycache__$|^logs?$|\.(log|out|err|csv|rc[gl]|ocl|o|gz)$)")
+_NOT_PART_OF_A_TEAM = re.compile(
+    r"(^\.|^core\b|^__pycache__$|^logs?$|\.(log|out|err|csv|rc[gl]|ocl|o|gz)$)"
+)
 _MAX_TEAM_FILES = 100_000
 
 

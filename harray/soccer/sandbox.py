@@ -108,7 +108,9 @@ class Sandbox:
         content = b""
         with contextlib.suppress(OSError), self.output_path(name).open("rb") as file:
             content = file.read(_OUTPUT_ENDS)
-            if file.seek(max(len(content), file.seek(0, os.SEEK_END) - _OUTPUT_ENDS)) > len(content):
+            if file.seek(max(len(content), file.seek(0, os.SEEK_END) - _OUTPUT_ENDS)) > len(
+                content
+            ):
                 content += b"\n[...]\n"
             content += file.read(_OUTPUT_ENDS)
         return content.decode(errors="replace") + self._errors.get(name, "")

@@ -41,7 +41,12 @@ def stats(matches: Where) -> dict[str, Any]:
     for failure in campaign.failures():
         causes[tuple(pairing_of(failure["match"]).split("+"))][failure["cause"]] += 1
     pairings = [
-        {"team": pair[0], "opponent": pair[1], **summary(scores[pair]), "failures": {**causes[pair]}}
+        {
+            "team": pair[0],
+            "opponent": pair[1],
+            **summary(scores[pair]),
+            "failures": {**causes[pair]},
+        }
         for pair in sorted({*scores, *causes})
     ]
     return {

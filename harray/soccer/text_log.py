@@ -6,7 +6,8 @@ import re
 
 import numpy as np
 
-from harray.runtime.kernels import NEWLINE, byte_at, kernel, scan_count, scan_number, skip_blanks
+from harray.runtime.kernels import kernel
+from harray.runtime.scanning import NEWLINE, byte_at, scan_count, scan_number, skip_blanks
 from harray.soccer.scan import (
     MAX_COORDINATE,
     MAX_CYCLES,
@@ -23,7 +24,9 @@ from harray.soccer.scan import (
 )
 
 _OPEN, _CLOSE, _BALL, _LEFT, _RIGHT, _ZERO, _HEX_MARK, _LETTER_A = b"()blr0xa"
-_SHOW, _PLAYMODE, _TEAM = (np.frombuffer(w, np.uint8) for w in (b"(show ", b"(playmode ", b"(team "))
+_SHOW, _PLAYMODE, _TEAM = (
+    np.frombuffer(w, np.uint8) for w in (b"(show ", b"(playmode ", b"(team ")
+)
 _MESSAGE, _PLAYER, _SERVER, _GRAPHIC, _DRAW = (
     np.frombuffer(word, np.uint8)
     for word in (b"(msg ", b"(player_", b"(server_param", b"(team_graphic", b"(draw ")

@@ -1,0 +1,50 @@
+"""How well `best` and its yardsticks do on one match."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from harray.runtime.model_file import Arrays
+from harray.soccer.ball_baseline import ball_probability
+from harray.soccer.best.evaluator import evaluate, evaluator_inputs
+from harray.soccer.best.examples import known_at
+from harray.soccer.best.simulator import STEPS, simulate
+from harray.soccer.gamelog import SIDES, GameLog
+from harray.soccer.metrics import probability_tally
+from harray.soccer.situations import UNKNOWN, cycles_to_goal, window_scores, windows
+
+BALL_ONLY = "ball position only"
+
+
+def assess(
+    simulator: Arrays, evaluators: dict[str, Arrays], ball_table: np.ndarray, log: GameLog
+) -> Arrays:
+    """Errors on the left team's windows, which are the cycles that the paper's models are scored
+    on, and tallies of the goal probability over every cycle of both teams."""
+    known = known_at(log, np.arange(len(log.cycles)))
+    future = simulate(simulator, known)
+    inputs = evaluator_inputs(known, future)
+    found = windows(log, "left")
+    rows, later = found.rows().ravel(), found.rows(after=STEPS)[:, STEPS:].ravel()
+    truth = window_scores(len(found.goals))
+
+    results, chances = {}, {BALL_ONLY: ball_probability(ball_table, log.positions).ravel()}
+    for name, weights in evaluators.items():
+        scores, chances[name] = evaluate(weights, inputs)
+        results[f"score.{name}"] = np.abs(scores[2 * rows] - truth)
+    results["score.always the median"] = np.abs(truth.mean() - truth) if len(rows) else truth
+
+    present, previous = known.positions[rows, 0], known.positions[rows, 1]
+    guesses = {
+        "simulator": future[rows, -1],
+        "constant velocity": present + STEPS * (present - previous),
+        "nothing moves": present,
+    }
+    for name, guess in guesses.items():
+        results[f"positions.{name}"] = np.abs(guess - log.positions[later]).mean(axis=(1, 2))
+
+    waits = np.stack([cycles_to_goal(log, side) for side in SIDES], axis=1).ravel()
+    seen = waits != UNKNOWN
+    for name, chance in chances.items():
+        results[f"probability.{name}"] = probability_tally(chance[seen], waits[seen] > 0)[None]
+    return results

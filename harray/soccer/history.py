@@ -1,0 +1,30 @@
+"""What a model may see at a cycle: the present, and the recent past."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+CONSECUTIVE = 5
+LAGS = np.array([*range(CONSECUTIVE), 8, 16])
+
+
+class History(NamedTuple):
+    positions: np.ndarray  # (N, lags, 23, 2): the present first
+    velocities: np.ndarray  # (N, 23, 2): the present's
+
+
+def history(
+    cycles: np.ndarray, positions: np.ndarray, velocities: np.ndarray, rows: np.ndarray
+) -> History:
+    """The history of each of `rows`. A cycle that is missing is filled in from its neighbours,
+    which are never later than the row itself."""
+    wanted = np.maximum(cycles[rows, None].astype(np.int64) - LAGS, cycles[0])
+    later = np.searchsorted(cycles, wanted)
+    past = positions[later]
+    if (lost := cycles[later] != wanted).any():
+        after = later[lost]
+        share = (cycles[after] - wanted[lost]) / (cycles[after] - cycles[after - 1])
+        past[lost] += share[:, None, None].astype(np.float32) * (positions[after - 1] - past[lost])
+    return History(past, np.ascontiguousarray(velocities[rows]))

@@ -1,0 +1,1 @@
+"""FOSSE as published (Suzuki and Nakashima, 2019)."""

@@ -1,0 +1,39 @@
+"""The paper's inputs: 2, 24 or 46 coordinates of each of several situations."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from harray.soccer.situations import HORIZON
+
+INPUTS = (2, 24, 46)  # the ball; the ball and the left team; everyone
+MAX_SITUATIONS = 16
+CONTEXT = MAX_SITUATIONS - 1  # frames kept on either side of a window
+_HALF_PITCH = np.array([52.5, 34.0], np.float32)
+
+
+def scale(inputs: int) -> np.ndarray:
+    """Metres to the unit that the networks work in, for each coordinate."""
+    return np.tile(_HALF_PITCH, inputs // 2)
+
+
+def coordinates(positions: np.ndarray, inputs: int) -> np.ndarray:
+    """(..., inputs) in metres, from (..., 23, 2)."""
+    return positions[..., : inputs // 2, :].reshape(*positions.shape[:-2], inputs)
+
+
+def offsets(model: int, situations: int) -> range:
+    """The cycles that Models 1 to 4 see, counted from the current one."""
+    others = situations - 1
+    return range(-others * (model in (2, 3)), others * (model in (2, 4)) + 1)
+
+
+def situations_at(windows: np.ndarray, cycles: Sequence[int], inputs: int) -> np.ndarray:
+    """(W * 50, cycles, inputs): every situation of the windows with those that many cycles on.
+
+    `windows` is (W, CONTEXT + 50 + CONTEXT, 23, 2).
+    """
+    columns = CONTEXT + np.arange(HORIZON)[:, None] + np.asarray(cycles)
+    return coordinates(windows, inputs)[:, columns].reshape(-1, len(cycles), inputs)

@@ -1,0 +1,95 @@
+"""Training one situation model on Ray, and saving it with its report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from harray.report.soccer_page import soccer_page
+from harray.runtime.model_file import Arrays, prefixed
+from harray.runtime.nodes import require_shared
+from harray.runtime.runs import ModelOutput
+from harray.runtime.session import connect
+from harray.runtime.storage import Location, Where, digest
+from harray.soccer.history import CONSECUTIVE
+from harray.soccer.metrics import mean_error
+from harray.soccer.models import KIND, Model
+from harray.soccer.pipeline.best import BEST, BestStages
+from harray.soccer.pipeline.corpus import Corpus, open_split
+from harray.soccer.pipeline.limits import require_within
+from harray.soccer.pipeline.paper import PaperGrid, PaperStages
+from harray.soccer.pipeline.sweep import paper_grid
+from harray.soccer.splits import HELD_OUT, TEST
+
+_LISTED = ("inputs", "situations", "layers", "width", "learning_rate")
+_FOSSE = {"inputs": 46, "situations": 3}  # the paper's best Multiple-Predict
+
+
+def train(
+    matches: Where,
+    output: Where,
+    *,
+    method: str = "best",
+    hold_out: Sequence[str] = (),
+    seed: int = 0,
+    overwrite: bool = False,
+    address: str | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Train on 70% of the matches, stop and calibrate on 10%, and report on 20%.
+
+    `options` are `epochs`, and for "paper" `inputs`, `situations`, `layers`, `width`,
+    `learning_rate` and `units`.
+    """
+    options = _FOSSE | options if method == "paper" else options
+    grid = paper_grid(method, {k: [v] if k in _LISTED else v for k, v in options.items()})
+    require_within("a model's situations", grid.situations, 2, CONSECUTIVE)
+    store, split = open_split(matches, seed, hold_out)
+    identity = {"method": method, "matches": split.digest, "seed": seed, **options}
+    target = ModelOutput(Location.of(output), KIND, identity)
+    if earlier := target.earlier_result(overwrite):
+        return earlier
+    with connect(address), target.run() as run:
+        require_shared(run.folder, store.frames(split.parts[TEST][0].file))
+        corpus = Corpus.of(store, split, run)
+        if method == "paper":
+            arrays, scored = _paper(corpus, grid, seed)
+        else:
+            arrays, scored = _best(corpus, options.get("epochs"), seed)
+        own = (
+            row["mae"] for row in scored["results"] if row["model"] in (BEST, "Multiple-Predict")
+        )
+        about = {"method": method, "mae": next(own, None), "matches": split.counts}
+        record = run.record(about | {"notes": split.notes} | scored)
+        Model(method, arrays, record).save(target.file)
+        return target.finish(record, soccer_page(record))
+
+
+def _best(corpus: Corpus, epochs: int | None, seed: int) -> tuple[Arrays, dict[str, Any]]:
+    stages = BestStages(corpus, seed, epochs)
+    (pair,) = stages.train(seeds=1, search=False)
+    scored = stages.assess([pair])
+    arrays = prefixed("simulator", stages.weights(pair.simulator))
+    arrays |= prefixed("evaluator", stages.weights(pair.evaluators[BEST]))
+    return arrays, scored[TEST] | {"held_out": scored.get(HELD_OUT), "windows": stages.windows}
+
+
+def _paper(corpus: Corpus, grid: PaperGrid, seed: int) -> tuple[Arrays, dict[str, Any]]:
+    stages = PaperStages(corpus, seed)
+    cell = grid.dnn(4, grid.inputs[0], grid.situations[0], grid.networks[0], repeat=0)
+    result = stages.run([cell])[digest(cell)]
+    shape = {"table": 5, "inputs": cell["inputs"], "situations": cell["situations"]}
+    rows = {
+        part: {
+            "results": [
+                shape | {"model": "Multiple-Predict"} | mean_error([result[part]["predicted"]])
+            ]
+        }
+        for part in (TEST, HELD_OUT)
+        if part in result
+    }
+    arrays = prefixed("simulator", stages.weights(cell["lstm"])) | {
+        "ball_table": corpus.ball_table()
+    }
+    arrays |= prefixed("evaluator", stages.weights(cell))
+    return arrays, rows[TEST] | {"held_out": rows.get(HELD_OUT), "windows": stages.windows}
