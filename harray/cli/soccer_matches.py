@@ -1,0 +1,77 @@
+"""`harray soccer play`, `ingest` and `stats`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from harray import soccer
+from harray.cli.options import Commands, Result, add_command, add_output, given, seed_number
+from harray.errors import InputError
+from harray.report import text
+
+
+def add_commands(commands: Commands) -> None:
+    _add_play(commands)
+    parser = add_command(
+        commands, "ingest", "read game logs into a folder of matches", _ingest, text.logs, ray=True
+    )
+    parser.add_argument("logs", nargs="+", metavar="LOG", help="a game log, or a folder of them")
+    add_output(parser, "MATCHES", "the folder of matches to make or add to")
+
+    parser = add_command(
+        commands, "stats", "each pairing's results, with 95% intervals", _stats, text.standings
+    )
+    parser.add_argument("matches", metavar="MATCHES", help="a folder of matches")
+
+
+def _add_play(commands: Commands) -> None:
+    parser = add_command(
+        commands, "play", "play a campaign of matches, or resume one", _play, _played, ray=True
+    )
+    add = parser.add_argument
+    add("--left", required=True, metavar="TEAM", help="a team's FOLDER, or NAME=FOLDER")
+    add("--right", required=True, nargs="+", action="extend", metavar="TEAM", help="its opponents")
+    add("-n", "--matches", required=True, type=int, metavar="N", help="matches against each")
+    add_output(parser, "MATCHES", "the campaign's folder")
+    add("--server", metavar="PATH", help="rcssserver (default: HARRAY_RCSSSERVER, else on PATH)")
+    add("--option", action="append", default=[], metavar="NAME=VALUE", help="a server option")
+    add("--swap-sides", action="store_true", help="change sides in every second match")
+    add("--add", action="store_true", help="add these teams to a campaign that holds others")
+    add("--left-start", metavar="TEMPLATE", help="start command, like './go {host} {port} {name}'")
+    add("--right-start", action="append", metavar="TEMPLATE", help="one for all, or one for each")
+    add("--attempts", type=int, metavar="N", help="tries for each match (default: 4)")
+    add("--parallel", type=int, metavar="N", help="matches at a time (default: one a core)")
+    add("--start-timeout", type=float, metavar="S", help="wait for the next player (default: 20)")
+    add("--stall-timeout", type=float, metavar="S", help="wait for the next cycle (default: 60)")
+    add("--seed", type=seed_number, help="seed of the player types (default: random)")
+
+
+def _play(arguments: Namespace) -> Result:
+    starts = arguments.right_start or [None]
+    if len(starts) not in (1, len(arguments.right)):
+        raise InputError("give --right-start once for all opponents, or once for each")
+    starts = starts * (len(arguments.right) // len(starts))
+    return soccer.play(
+        soccer.Team.of(arguments.left, arguments.left_start),
+        [soccer.Team.of(*pair) for pair in zip(arguments.right, starts, strict=True)],
+        arguments.matches,
+        arguments.output,
+        options=dict(option.partition("=")[::2] for option in arguments.option),
+        **given(arguments, "server", "swap_sides", "add", "attempts", "parallel", "seed"),
+        **given(arguments, "start_timeout", "stall_timeout", "address"),
+    )
+
+
+def _played(result: Result) -> str:
+    return (
+        f"{result['played']:,} matches stored, {result['new']:,} of them new; "
+        f"{result['failed']:,} failed attempts set aside"
+    )
+
+
+def _ingest(arguments: Namespace) -> Result:
+    return soccer.ingest(arguments.logs, arguments.output, address=arguments.address)
+
+
+def _stats(arguments: Namespace) -> Result:
+    return soccer.stats(arguments.matches)

@@ -1,0 +1,126 @@
+"""What works and what is missing, on this machine or on each node of a cluster."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from harray.errors import HarrayError
+from harray.runtime.nodes import ask_nodes
+from harray.runtime.runs import versions
+from harray.runtime.session import connect
+from harray.runtime.storage import Location, Where, locations
+from harray.soccer.match import try_start
+from harray.soccer.programs import TEAM_HOME, Team, find_server, server_choice
+
+Check = dict[str, str]
+
+OK, MISSING, FAILED = "ok", "missing", "failed"
+
+
+def doctor(
+    *,
+    server: str | None = None,
+    teams: Sequence[str] = (),
+    storage: Sequence[Where] = (),
+    address: str | None = None,
+) -> dict[str, Any]:
+    """Start Ray, the server and each team. "ok" is false if anything that was named fails."""
+    sides, token = [Team.of(team) for team in teams], secrets.token_hex(8)
+    checks, probes = [], []
+    with connect(address):
+        try:
+            for folder in locations(storage):
+                probe = folder / f".{token}.probe"
+                written = _checked(f"storage {folder}", partial(_write, probe))
+                if written["state"] == OK:
+                    probes.append((str(folder), probe))
+                else:
+                    checks.append({"node": "driver", **written})
+            answers = ask_nodes(partial(_examine, server_choice(server), sides, probes, versions()))
+        finally:
+            for _, probe in probes:
+                probe.delete()
+    for node, answer in answers.items():
+        rows = (
+            [_check("harray", FAILED, str(answer))] if isinstance(answer, HarrayError) else answer
+        )
+        size = _check("Ray", OK, f"{node.cpus} CPUs, {node.gpus} GPUs")
+        checks += [{"node": node.address, **row} for row in (size, *rows)]
+    return {"ok": all(check["state"] != FAILED for check in checks), "checks": checks}
+
+
+def _check(name: str, state: str, detail: str) -> Check:
+    return {"check": name, "state": state, "detail": detail}
+
+
+def _checked(name: str, attempt: Callable[[], str], otherwise: str = FAILED) -> Check:
+    try:
+        return _check(name, OK, attempt())
+    except (HarrayError, OSError, ImportError) as error:
+        return _check(name, otherwise, str(error))
+
+
+def _examine(
+    server: str | None,
+    teams: Sequence[Team],
+    probes: Sequence[tuple[str, Location]],
+    expected: dict[str, str],
+) -> list[Check]:
+    rows = [_checked("versions", partial(_same_versions, expected))]
+    rows += [_checked(f"storage {name}", partial(_shared, probe)) for name, probe in probes]
+    # Only `play` needs a server, so its absence is no failure unless something asks for it.
+    found = _checked(
+        "rcssserver", lambda: str(find_server(server)), FAILED if server or teams else MISSING
+    )
+    rows.append(
+        _checked("rcssserver", partial(_run_server, server)) if found["state"] == OK else found
+    )
+    if rows[-1]["state"] == OK:
+        rows += [_checked(f"team {team.name}", partial(_run_team, server, team)) for team in teams]
+    if not teams:
+        rows.append(_check("teams", MISSING, f"none named with --team; one is at {TEAM_HOME}"))
+    return rows
+
+
+def _same_versions(expected: dict[str, str]) -> str:
+    def release(version: str | None) -> str | None:
+        return version and version.partition("+")[0]  # a CPU and a GPU build of torch agree
+
+    own = versions()
+    if differing := [
+        name for name in expected if release(own.get(name)) != release(expected[name])
+    ]:
+        listed = ", ".join(f"{name} {own.get(name)}, not {expected[name]}" for name in differing)
+        raise HarrayError(f"{listed}; install the driver's versions")
+    return ", ".join(f"{name} {version}" for name, version in own.items())
+
+
+def _write(probe: Location) -> str:
+    probe.write_bytes(b"probe")
+    return ""
+
+
+def _shared(probe: Location) -> str:
+    if not probe.exists():
+        raise HarrayError("this node does not see it; use s3:// or a folder that all nodes mount")
+    own = probe.sibling(f"{probe.name}.{secrets.token_hex(4)}.{os.getpid()}")
+    _write(own)
+    own.delete()
+    return "shared and writable"
+
+
+def _run_server(server: str | None) -> str:
+    version, isolated = try_start(server)
+    network = (
+        "each match gets a private network" if isolated else "matches listen on every interface"
+    )
+    return f"{version} runs from {find_server(server)}; {network}"
+
+
+def _run_team(server: str | None, team: Team) -> str:
+    try_start(server, team)
+    return "all eleven players connect"
