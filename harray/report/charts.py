@@ -122,7 +122,8 @@ def stick_figure(bodies: Sequence[Sequence[Sequence[float]]]) -> Markup:
         tag(
             "path",
             d="".join(
-                f"M{scale * x1:.0f} {height / 2 - scale * y1:.0f}L{scale * x2:.0f} {height / 2 - scale * y2:.0f}"
+                f"M{scale * x1:.1f} {height / 2 - scale * y1:.1f}"
+                f"L{scale * x2:.1f} {height / 2 - scale * y2:.1f}"
                 for x1, y1, x2, y2 in body
             ),
             stroke=colour,

@@ -27,7 +27,8 @@ def _files(result: Result) -> list[str]:
 
 
 def clips(result: Result) -> str:
-    counts = f"{result['clips']:,} {'synthetic ' * result['synthetic']}clips stored, {result['new']:,} of them new"
+    kind = "synthetic clips" if result["synthetic"] else "clips"
+    counts = f"{result['clips']:,} {kind} stored, {result['new']:,} of them new"
     left_out = f"; {result['excluded']:,} excluded, {len(result['skipped']):,} skipped"
     return "\n".join([*_named(result["skipped"]), counts + left_out])
 
@@ -109,3 +110,12 @@ def live_line(cycle: Result) -> str:
 def checks(result: Result) -> str:
     rows = [[row["node"], row["check"], row["state"], row["detail"]] for row in result["checks"]]
     return Table("", ["node", "check", "state", "detail"], rows).text()
+
+
+def summary(result: Result) -> str:
+    """What the command line prints for the result of `sweep`, `train` or `stats`."""
+    if "pairings" in result:
+        return standings(result)
+    if "windows" in result:
+        return soccer_run(result)
+    return skeleton_sweep(result) if "results" in result else skeleton_model(result)

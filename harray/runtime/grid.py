@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
-import logging
 import os
 import time
+import traceback
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 from unittest import mock
 
 from harray.errors import HarrayError
+from harray.runtime.chatter import log_path
+from harray.runtime.nodes import this_node_id
 from harray.runtime.progress import Progress
 from harray.runtime.runs import Run
-from harray.runtime.session import log_path
 from harray.runtime.storage import Location, digest
 
 Cell = dict[str, Any]
@@ -47,21 +49,22 @@ def run_grid(
         with run.timed(title), Progress(title, len(cells), len(cells) - len(missing)) as progress:
             failures = _tune(trial, missing, run, progress, gpus)
         if failed := missing_cells(run, cells):
-            cause = failures[0] if failures else f"{failed[0]}: it was cut short"
+            cause = failures[0] if failures else f"{failed[0]}: its worker was lost each time"
             raise HarrayError(
                 f"{len(failed)} of {len(cells)} trials failed ({cause}); see {log_path()}"
             )
     return [_file(run, cell).read_json() for cell in cells]
 
 
-def _run_trial(config: dict[str, str], trial: Trial, run: Run) -> None:
-    import ray
-
+def _run_trial(config: dict[str, str], trial: Trial, run: Run) -> dict[str, str]:
     cell, began = json.loads(config["cell"]), time.monotonic()
-    result = trial(cell)
-    node = ray.get_runtime_context().get_node_id()
-    seconds = round(time.monotonic() - began, 2)
-    _file(run, cell).write_json({**cell, **result, "seconds": seconds, "node": node})
+    try:
+        result = trial(cell) | {"node": this_node_id()}
+        _file(run, cell).write_json(cell | result | {"seconds": round(time.monotonic() - began, 2)})
+    except Exception as error:  # reported, since Tune would only try the same again
+        cause = f"{type(error).__name__}: {error}".splitlines()[0]
+        return {"failure": cause, "traceback": traceback.format_exc()}
+    return {"failure": ""}
 
 
 def _tune(
@@ -72,17 +75,21 @@ def _tune(
     failures = []
 
     class Watcher(tune.Callback):
-        def on_trial_complete(self, **info: Any) -> None:
-            progress.advance()
-
-        def on_trial_error(self, trial: Any, **info: Any) -> None:
-            trace = str(trial.get_error() or "its worker was lost")
-            logging.getLogger("ray").error("trial %s failed: %s", trial.config["cell"], trace)
-            failures.append(f"{trial.config['cell']}: {trace.strip().splitlines()[-1]}")
+        def on_trial_complete(self, trial: Any, **info: Any) -> None:
+            if cause := trial.last_result.get("failure"):
+                print(trial.last_result["traceback"])
+                failures.append(f"{trial.config['cell']}: {cause}")
+            else:
+                progress.advance()
 
     storage = run.work / "tune"
     trainable = tune.with_parameters(_run_trial, trial=trial, run=run)
-    with mock.patch.dict(os.environ, _TUNE_SETTINGS), warnings.catch_warnings():
+    with (
+        mock.patch.dict(os.environ, _TUNE_SETTINGS),
+        open(log_path(), "a") as log,
+        contextlib.redirect_stdout(log),  # Tune prints at any verbosity
+        warnings.catch_warnings(),
+    ):
         warnings.filterwarnings("ignore", module=r"ray\.")
         tune.Tuner(
             tune.with_resources(trainable, {"CPU": 1, "GPU": gpus}),

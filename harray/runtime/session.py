@@ -5,12 +5,16 @@ from __future__ import annotations
 import contextlib
 import logging
 import os
+import re
 import secrets
-import sys
+import subprocess
 from collections.abc import Iterator
 from unittest import mock
 
 from harray.errors import InputError
+from harray.runtime.chatter import chatter_to_file
+
+_AGENT = re.compile(r"^ray::\w+Agent|/dashboard/agent\.py|/agent/main\.py")
 
 
 @contextlib.contextmanager
@@ -31,8 +35,9 @@ def connect(address: str | None = None) -> Iterator[None]:
             stack.enter_context(_private_settings())
         stack.callback(ray.shutdown)
         _initialise(address)
-        stack.enter_context(_chatter_to_file())
-        stack.enter_context(_native_chatter_to_file())
+        if address == "local":
+            stack.enter_context(_agents_end_with_this_process())
+        stack.enter_context(chatter_to_file())
         yield
 
 
@@ -87,40 +92,24 @@ def _start_nothing(node: object, **options: object) -> None:
     node._webui_url = ""  # type: ignore[attr-defined]
 
 
-def log_path() -> str:
-    """The file that receives Ray's own messages."""
+@contextlib.contextmanager
+def _agents_end_with_this_process() -> Iterator[None]:
+    """If this process is killed, Ray's two agents spend a minute trying to tell it so."""
+    import psutil
     from ray._private import worker
 
-    return os.path.join(worker._global_node.get_logs_dir_path(), f"harray-{os.getpid()}.log")
-
-
-@contextlib.contextmanager
-def _chatter_to_file() -> Iterator[None]:
-    # Ray's libraries give their loggers console handlers when they are first imported, which
-    # may be later. A filter on each console would miss those, so the loggers' records are
-    # diverted where they all pass.
-    handler = logging.FileHandler(log_path(), delay=True)
-    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
-    call_handlers = logging.Logger.callHandlers
-
-    def divert(logger: logging.Logger, record: logging.LogRecord) -> None:
-        if record.name.partition(".")[0] == "ray":
-            handler.handle(record)
-        else:
-            call_handlers(logger, record)
-
-    with contextlib.closing(handler), mock.patch.object(logging.Logger, "callHandlers", divert):
-        yield
-
-
-@contextlib.contextmanager
-def _native_chatter_to_file() -> Iterator[None]:
-    """Ray's C++ core writes straight to descriptor 2, so Python's stderr moves to a copy of it."""
-    with contextlib.ExitStack() as stack:
-        console = stack.enter_context(open(os.dup(2), "w", buffering=1, errors="backslashreplace"))
-        if sys.stderr is sys.__stderr__:
-            stack.enter_context(contextlib.redirect_stderr(console))
-        stack.callback(os.dup2, console.fileno(), 2)
-        with open(log_path(), "ab") as log:
-            os.dup2(log.fileno(), 2)
-        yield
+    (raylet,) = worker._global_node.all_processes["raylet"]
+    agents = []
+    for child in psutil.Process(raylet.process.pid).children():
+        with contextlib.suppress(psutil.Error):
+            words = " ".join(child.cmdline()[:3])
+            agents += [str(child.pid)] * bool(_AGENT.search(words))
+    command = ["sh", "-c", 'read -r _; kill -9 "$@"', "sh", *agents]  # `read` ends with the pipe
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+    ) as watcher:
+        try:
+            yield
+        finally:
+            watcher.kill()

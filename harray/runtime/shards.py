@@ -15,9 +15,9 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from harray.errors import HarrayError
+from harray.runtime.chatter import log_path
 from harray.runtime.nodes import NODE_ID_LABEL
 from harray.runtime.progress import Progress
-from harray.runtime.session import log_path
 
 Unit = TypeVar("Unit")
 Summary = TypeVar("Summary")

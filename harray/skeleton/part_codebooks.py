@@ -46,16 +46,16 @@ class PartCodebooks:
             points = (values @ projection[:, index]).astype(np.float32)
             centres.append(Points(points).centres(k, random))
             errors.append(np.min([np.square(points - c).sum(1) for c in centres[-1]], 0).mean())
-        projection = projection.reshape(len(mean), -1)
+        joined = projection.reshape(len(mean), -1)
         sharpness = _SHARPNESS / np.maximum(errors, 0.02)
-        arrays = (projection, -mean @ projection, np.stack(centres), sharpness)
+        arrays = (joined, -mean @ joined, np.stack(centres), sharpness)
         return PartCodebooks(*(array.astype(np.float32) for array in arrays))
 
     def arrays(self) -> Arrays:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def assign(self, stream: Stream) -> tuple[np.ndarray, np.ndarray]:
-        """The points (clips, G, steps, DIMENSIONS), and each key pose's share (clips, G, K, steps)."""
+        """The points (clips, G, steps, DIMENSIONS) and the key poses' shares of each."""
         clips, steps = stream[0].shape[:2]
         points = _flat(stream).reshape(clips * steps, -1) @ self.projection + self.offset
         points = points.reshape(clips, steps, -1, DIMENSIONS).transpose(0, 2, 1, 3).copy()
@@ -104,7 +104,7 @@ def _whitening(values: np.ndarray, measure: np.ndarray) -> np.ndarray:
 
 
 def _soft_pyramid(steps: int, levels: int) -> np.ndarray:
-    """(segments, steps). Level l has l segments, which overlap, since people keep no strict time."""
+    """(segments, steps). Level l has l segments, which overlap: people keep no strict time."""
     time = (np.arange(steps) + 0.5) / steps
     bells = [
         np.exp(-2 * (time * level - np.arange(level)[:, None] - 0.5) ** 2)

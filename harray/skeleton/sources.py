@@ -81,7 +81,7 @@ def _members(archive: Location) -> Iterator[Source]:
     try:
         with archive.open() as file, zipfile.ZipFile(file) as opened:
             entries = opened.infolist()
-    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise InputError(f"{archive} is not a whole zip; download it again") from error
     for entry in entries:
         path = entry.filename.replace("\\", "/")

@@ -79,8 +79,8 @@ def unpack(content: bytes) -> bytes:
     """The log's text. A gzip stream that is cut short gives all that it holds."""
     if not content.startswith(_GZIP_MAGIC):
         return content
-    parts, room = [], MAX_LOG_BYTES + 1
-    rest = memoryview(content)
+    parts: list[bytes] = []
+    rest, room = memoryview(content), MAX_LOG_BYTES + 1
     stream = isal_zlib.decompressobj(wbits=31)
     # Fed in pieces, since each of a file's many members would otherwise copy all that follows.
     piece_size = 1 << 14

@@ -27,14 +27,12 @@ def new_layers(name: str, sizes: Sequence[int], random: np.random.Generator) -> 
     return weights
 
 
-def dense(xp: Any, weights: Weights, name: str, values: Tensor, dropout: float = 0) -> Tensor:
+def dense(xp: Any, weights: Weights, name: str, values: Tensor) -> Tensor:
     """Every layer called `name`, with ReLU between them."""
     index = 0
     while f"{name}{index}.weight" in weights:
         if index:
             values = np.maximum(values, 0) if xp is np else xp.relu(values)
-        if dropout:
-            values = values * ((xp.rand_like(values) >= dropout) / (1 - dropout)).to(values.dtype)
         matrix, bias = weights[f"{name}{index}.weight"], weights[f"{name}{index}.bias"]
         values = values @ matrix + bias if xp is np else xp.addmm(bias, values, matrix)
         index += 1

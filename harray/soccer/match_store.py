@@ -114,7 +114,8 @@ def _record(location: Location, file: str = "") -> MatchRecord:
     if not isinstance(stored, dict) or "goals" not in stored:
         raise InputError(f"{location} is not a stored match; name a game log or a file in frames/")
     goals = tuple(Goal(*goal) for goal in stored["goals"])
-    return MatchRecord(**stored | {"score": tuple(stored["score"]), "goals": goals, "file": file})
+    stored.update(score=tuple(stored["score"]), goals=goals, file=file)
+    return MatchRecord(**stored)
 
 
 def read_frames(location: Location) -> GameLog:

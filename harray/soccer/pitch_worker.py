@@ -41,6 +41,7 @@ class Orders:
 
     campaign: Campaign
     setup: MatchSetup  # each match puts in its own teams
+    fingerprints: dict[str, dict[str, str]]  # of each team's folder
     attempts: int
     seed: int | None
     run: str
@@ -100,6 +101,8 @@ class PitchWorker:
             turn.take()
             seed = orders.player_seed(match, attempt)
             try:
+                for team in setup.teams:  # a node may have joined, or a team been rebuilt
+                    team.require_programs(orders.fingerprints[team.folder])
                 played = play_match(setup, seed, lambda: self._mark_started(pairing), turn.pass_on)
             except InputError as error:
                 return Outcome(match, str(error), unable_node=self._node)

@@ -8,6 +8,7 @@ import re
 import shlex
 import shutil
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from harray.errors import InputError
@@ -108,14 +109,30 @@ class Team:
                 continue
             for path in (Path(folder, n) for n in files if not _NOT_PART_OF_A_TEAM.search(n)):
                 if path.is_file() and os.access(path, os.R_OK):
-                    with path.open("rb") as file:
-                        digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
-                    digests[str(path.relative_to(self.folder))] = digest
+                    digests[str(path.relative_to(self.folder))] = _digest(path)
             if len(digests) > _MAX_TEAM_FILES:
                 raise InputError(
-                    f"{self.folder} holds over {_MAX_TEAM_FILES:,} files; name the team's own folder"
+                    f"{self.folder} holds over {_MAX_TEAM_FILES:,} files; name the team's folder"
                 )
         return digests
+
+    def require_programs(self, fingerprint: dict[str, str]) -> None:
+        """Refuse if an executable is not the one that `fingerprint` saw."""
+        for name, expected in fingerprint.items():
+            path = Path(self.folder, name)
+            if path.is_file() and os.access(path, os.X_OK) and _digest(path) != expected:
+                raise InputError(f"{path} is not the program that the campaign began with")
+
+
+def _digest(path: Path) -> str:
+    status = path.stat()
+    return _digest_of_version(path, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=_MAX_TEAM_FILES)
+def _digest_of_version(path: Path, size: int, changed: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def _name_from(folder: Path) -> str:

@@ -73,8 +73,8 @@ def _checked(name: str, values: ArrayLike) -> np.ndarray:
     array = np.array(values, np.float32)
     if array.shape != (OBJECTS, 2) or not np.abs(array).max() < MAX_COORDINATE:
         raise InputError(
-            f"{name} must be ({OBJECTS}, 2) finite numbers in metres, for the ball and the left and "
-            f"right players; put an absent player at (0, -37)"
+            f"{name} must be ({OBJECTS}, 2) finite numbers in metres, for the ball and the left "
+            "and right players; put an absent player at (0, -37)"
         )
     return array
 

@@ -47,7 +47,7 @@ def ingest(
     store = ClipStore.create(output)
     if unwanted := excluded & store.entries.keys():
         raise InputError(
-            f"{store.folder} already holds {len(unwanted)} of the excluded clips; give -o a new folder"
+            f"{store.folder} holds {len(unwanted)} of the excluded clips; give -o a new folder"
         )
     new = {name: found for name, found in copies.items() if name not in store.entries}
     touched = {
@@ -101,7 +101,8 @@ def _compare(store: ClipStore, touched: Copies) -> Skipped:
 
 
 def _read(shard: Copies) -> tuple[dict[str, Clip], dict[str, Entry], Skipped]:
-    clips, entries, skipped = {}, {}, []
+    entries: dict[str, Entry] = {}
+    clips, skipped = {}, []
     for name, sources in shard.items():
         failure = ""
         for source in sources:

@@ -2,17 +2,37 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from harray.runtime.model_file import Arrays
-from harray.soccer.best.evaluator import LOOKS_AHEAD, Examples, ball_course, evaluator_inputs
+from harray.soccer.best.evaluator import evaluator_inputs
+from harray.soccer.best.features import GOAL_X
 from harray.soccer.best.simulator import STEPS, examples, simulate
 from harray.soccer.gamelog import SIDES, GameLog
 from harray.soccer.history import History, history
 from harray.soccer.situations import UNKNOWN, cycles_to_goal, spell_starts
 
+LOOKS_AHEAD = np.array([3, 6, 10, 15, 22, 30, 40, 50])
+_SOONEST_LATER, _LATEST_LATER = 2, 10
 _ATTACKING_X = 20.0
 _KEPT_ATTACKING, _KEPT_ELSEWHERE = 0.3, 0.05  # of the cycles with no goal ahead
+
+
+class Examples(NamedTuple):
+    """For the evaluator. Each row is one team's view of one cycle."""
+
+    inputs: np.ndarray  # (N, inputs)
+    waits: np.ndarray  # (N,): n if the team scores in n cycles, else 0
+    course: np.ndarray  # (N, looks ahead): the ball's later log distances from the goal
+    counts: np.ndarray  # (N,): how many cycles each stands for, since quiet ones are thinned
+    later_inputs: np.ndarray  # (N, inputs): the same view a few cycles on
+    later_by: np.ndarray  # (N,): how many; 0 if a goal or a break comes first
+
+    def without_last(self, columns: int) -> Examples:
+        kept = np.s_[:, :-columns]
+        return self._replace(inputs=self.inputs[kept], later_inputs=self.later_inputs[kept])
 
 
 def known_at(log: GameLog, rows: np.ndarray) -> History:
@@ -44,13 +64,19 @@ def situation_examples(
         waits > 0, 1, thinning * np.where(attacking, _KEPT_ATTACKING, _KEPT_ELSEWHERE)
     )
     kept = (random.random((len(waits), 1)) < chance) & (waits != UNKNOWN)
-    rows = np.flatnonzero(kept.any(axis=1))
-    known = known_at(log, rows)
-    inputs = evaluator_inputs(known, simulate(simulator, known))
+    rows, sides = np.nonzero(kept)
+
     starts = spell_starts(log)
-    spell_ends = np.searchsorted(starts, starts[rows], side="right") - 1
-    ball = log.positions[np.minimum(rows[:, None] + LOOKS_AHEAD, spell_ends[:, None]), 0]
-    course = ball_course(ball[:, None] * facing[:, None, None])
-    used = kept[rows]
-    counts = (1 / chance[rows][used]).astype(np.float32)
-    return Examples(inputs[used.ravel()], waits[rows][used], course[used], counts)
+    ends = np.searchsorted(starts, starts[rows], side="right") - 1
+    later_by = random.integers(_SOONEST_LATER, _LATEST_LATER + 1, len(waits))[rows]
+    later_by[rows + later_by >= ends] = 0
+    needed, places = np.unique(np.concatenate([rows, rows + later_by]), return_inverse=True)
+    known = known_at(log, needed)
+    inputs = evaluator_inputs(known, simulate(simulator, known)).astype(np.float16)
+    now, later = np.split(inputs[2 * places + np.tile(sides, 2)], 2)
+
+    ball = log.positions[np.minimum(rows[:, None] + LOOKS_AHEAD, ends[:, None]), 0]
+    course = np.log(3 + np.hypot(GOAL_X - ball[..., 0] * facing[sides, None], ball[..., 1])) - 3
+    return Examples(
+        now, waits[kept], course, (1 / chance[kept]).astype(np.float32), later, later_by
+    )

@@ -19,7 +19,7 @@ from harray.soccer.scan import OBJECTS, TEAM_SIZE
 STEPS = 4
 _CYCLES_AT_A_TIME = 32  # which keeps the layers' values in the cache
 _OWN = 1 + TEAM_SIZE
-_INPUTS, _STEP_INPUTS = 64, 6
+_INPUTS, _STEP_INPUTS = 62, 6
 _STEP, _TO_BALL = slice(0, 2), slice(2, 4)  # the inputs that the rollout carries on
 _CHANGE = 0.2  # metres a cycle: the usual size of a change of step
 _NEAR = 5.0  # metres; farther things count by their direction

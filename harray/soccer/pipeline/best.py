@@ -16,8 +16,8 @@ from harray.runtime.nodes import gpu_share
 from harray.runtime.scratch import read_arrays, write_arrays
 from harray.runtime.storage import Location, digest
 from harray.soccer.best.assessment import assess
-from harray.soccer.best.evaluator import Examples, train_evaluator
-from harray.soccer.best.examples import motion_examples, situation_examples
+from harray.soccer.best.evaluator_training import train_evaluator
+from harray.soccer.best.examples import Examples, motion_examples, situation_examples
 from harray.soccer.best.features import STATE_FEATURES
 from harray.soccer.best.simulator import STEPS, train_simulator
 from harray.soccer.descent import Schedule
@@ -31,9 +31,9 @@ Row = dict[str, Any]
 
 BEST, ABLATED = "best", "without simulation"
 SIMULATOR = {"width": 192, "units": 16, "learning_rate": 0.003, "epochs": 4.0}
-EVALUATOR = {"width": 256, "dropout": 0.2, "learning_rate": 0.003, "epochs": 6.0, "members": 3}
+EVALUATOR = {"width": 128, "dropout": 0.1, "learning_rate": 0.003, "epochs": 8.0, "members": 4}
 _SIMULATOR_SPACE = {"width": (128, 192), "units": (16, 32), "learning_rate": (0.003, 0.006)}
-_EVALUATOR_SPACE = {"width": (128, 256), "dropout": (0.1, 0.2), "learning_rate": (0.003, 0.006)}
+_EVALUATOR_SPACE = {"width": (128, 192), "dropout": (0.1, 0.15), "learning_rate": (0.003, 0.006)}
 _RUNGS = (1 / 16, 1 / 4)  # of a full training; a quarter of the trials go on from each
 _MOTION_CYCLES = {TRAIN: 120_000, VALIDATION: 10_000}
 _MOTION_CYCLES_A_MATCH = 3000
@@ -71,7 +71,9 @@ def _situations(
     return situation_examples(log, simulator, thinning, _random(seed, part, place))._asdict()
 
 
-def _assessment(models: tuple[Any, ...], log: GameLog, part: str, place: int) -> Arrays:
+def _assessment(
+    models: tuple[Arrays, dict[str, Arrays], np.ndarray], log: GameLog, part: str, place: int
+) -> Arrays:
     found = assess(*models, log)
     return found | {"owners": np.full(len(found["positions.simulator"]) // HORIZON, place)}
 
@@ -104,7 +106,7 @@ class BestStages:
     def evaluator_trial(self, cell: Cell) -> Row:
         parts = [Examples(**self._corpus.load(digest(cell["simulator"]), p)) for p in _LEARNING]
         if not cell["simulated"]:
-            parts = [part._replace(inputs=part.inputs[:, :-STATE_FEATURES]) for part in parts]
+            parts = [part.without_last(STATE_FEATURES) for part in parts]
         schedule, seed = self._schedule(cell, 512, 0.1), self._seed + cell["repeat"]
         weights, loss = train_evaluator(
             parts[0], parts[1], cell["width"], cell["dropout"], cell["members"], schedule, seed

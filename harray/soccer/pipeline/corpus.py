@@ -89,7 +89,7 @@ class Corpus:
 
     def ball_table(self) -> np.ndarray:
         """The goal probability by the ball's position, fitted on the training matches."""
-        totals = []
+        totals: list[Any] = []
         for part in (TRAIN, VALIDATION):
             files = [file for shard in self.shards if shard.part == part for file in shard.files]
             # A fixed number of units, since each returns a whole table of counts.

@@ -110,10 +110,11 @@ class PaperStages:
 
     def lstm_trial(self, cell: Cell) -> Row:
         inputs, ahead = cell["inputs"], cell["situations"] - 1
-        learn = (self._situations(p, range(-ahead, 2), inputs) for p in (TRAIN, VALIDATION))
+        train, check = (self._situations(p, range(-ahead, 2), inputs) for p in (TRAIN, VALIDATION))
         schedule = Schedule(lstm.LEARNING_RATE, lstm.BATCH, cell["epochs"])
-        found = lstm.train_lstm(*learn, cell["units"], schedule, self._seed + cell["repeat"])
-        kept, result = prefixed("weights", found.weights), {"trained_epochs": found.epochs}
+        found = lstm.train_lstm(train, check, cell["units"], schedule, self._seed + cell["repeat"])
+        kept = prefixed("weights", found.weights)
+        result: Row = {"trained_epochs": found.epochs}
         for part in self._scored:
             past = self._situations(part, range(-ahead, 1), inputs)
             truth, kept[part] = (
@@ -133,10 +134,10 @@ class PaperStages:
 
     def dnn_trial(self, cell: Cell) -> Row:
         cycles, inputs = offsets(cell["model"], cell["situations"]), cell["inputs"]
-        learn = (self._situations(part, cycles, inputs) for part in (TRAIN, VALIDATION))
+        train, check = (self._situations(part, cycles, inputs) for part in (TRAIN, VALIDATION))
         schedule = Schedule(cell["learning_rate"], dnn.BATCH, cell["epochs"])
         seed = self._seed + cell["repeat"]
-        found = dnn.train_dnn(*learn, cell["layers"], cell["width"], schedule, seed)
+        found = dnn.train_dnn(train, check, cell["layers"], cell["width"], schedule, seed)
         result: Row = {"trained_epochs": found.epochs, "validation_mae": found.error}
         for part in self._scored:
             given = {"true": self._situations(part, cycles, inputs)}
@@ -152,7 +153,7 @@ class PaperStages:
         return result
 
     def run(self, dnn_cells: Sequence[Cell]) -> dict[str, Row]:
-        """The results of these DNN trials and of the LSTMs that they need, by each cell's digest."""
+        """The results of these DNN trials and of the LSTMs that they need, by digest."""
         run, dnns = self._corpus.run, {digest(cell): cell for cell in dnn_cells}
         needed = sorted(
             (c["lstm"] for c in dnn_cells if "lstm" in c), key=lambda c: -c["situations"]

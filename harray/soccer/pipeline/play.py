@@ -65,7 +65,7 @@ def play(
         require_shared(campaign.store.folder)
         campaign.admit(pairings, setup.options, version, fingerprints, add)
         before = campaign.played().total()
-        orders = Orders(campaign, setup, attempts, seed, run=secrets.token_hex(4))
+        orders = Orders(campaign, setup, fingerprints, attempts, seed, run=secrets.token_hex(4))
         try:
             _Run(orders, pairings, matches, parallel, unable).finish()
         finally:

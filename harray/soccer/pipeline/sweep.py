@@ -48,7 +48,8 @@ def sweep(
     run = Run.claim(
         output, "a soccer sweep", {"method": method, "matches": split.digest, "seed": seed}
     )
-    corpus, extra = Corpus.of(store, split, run), {}
+    corpus = Corpus.of(store, split, run)
+    extra: dict[str, Any] = {"test_matches": [record.name for record in split.parts[TEST]]}
     with connect(address):
         require_shared(run.folder, store.frames(split.parts[TEST][0].file))
         if method == "paper":

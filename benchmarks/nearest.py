@@ -1,0 +1,45 @@
+"""The nearest of 1,920 key poses, on one core, beside scikit-learn and FAISS."""
+
+import faiss
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.metrics import pairwise_distances_argmin
+from threadpoolctl import threadpool_limits
+
+from benchmarks.measuring import fastest
+from harray.skeleton.classes import people_in
+from harray.skeleton.clip import from_array
+from harray.skeleton.codebook import ClassPostures
+from harray.skeleton.layout import KINECT2
+from harray.skeleton.nearest import KeyPoses, PostureBatch
+from harray.skeleton.posture import postures, widened
+from harray.skeleton.synthetic import clip_names, synthetic_joints
+
+
+def run():
+    names = clip_names(2400)
+    clips = [
+        postures(from_array(synthetic_joints(n, 0)), KINECT2, people_in(n.action)) for n in names
+    ]
+    classes = [ClassPostures(clips[index:1200:60], 150, index, index) for index in range(60)]
+    centres = np.concatenate([points.key_poses(32, 0) for points in classes])
+    clips = clips[1200:]
+    frames = np.concatenate([widened(clip, 150) for clip in clips])
+    kmeans = KMeans(len(centres), init=centres, n_init=1, max_iter=1).fit(centres)
+    kmeans.cluster_centers_ = centres
+    searches = {
+        "harray": lambda: PostureBatch(clips).words(KeyPoses(centres)),
+        "scikit-learn": lambda: kmeans.predict(frames),
+        "FAISS": lambda: faiss.knn(frames, centres, 1)[1][:, 0],
+    }
+    exact = pairwise_distances_argmin(frames.astype(np.float64), centres.astype(np.float64))
+    with threadpool_limits(1):
+        wrong = {name: int((search() != exact).sum()) for name, search in searches.items()}
+        times = fastest(3, **searches)
+    ratio = min(times["scikit-learn"], times["FAISS"]) / times["harray"]
+    yield {
+        "synthetic frames": len(frames),
+        "seconds": times,
+        "ratio": ratio,
+        "not the nearest": wrong,
+    }

@@ -1,0 +1,109 @@
+"""Training the evaluator when goals are rare.
+
+Two things make up for their rarity. Each network is also taught where the ball will go, which
+every cycle has an answer to. And most of its target is its own rating a few cycles later
+(temporal-difference learning), so an attack that nearly scores teaches it nearly as much as a goal.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from harray.runtime.model_file import Arrays, prefixed
+from harray.soccer.best.evaluator import GOAL, WAIT, member_outputs, standardised
+from harray.soccer.best.examples import LOOKS_AHEAD, Examples
+from harray.soccer.descent import Schedule, descend, low_precision
+from harray.soccer.layers import Tensor, Weights, dense, new_layers
+from harray.soccer.situations import HORIZON
+
+_OWN_SHARE = 0.85  # of a target; the rest is what really happened
+
+
+def _blurred_waits() -> np.ndarray:
+    """(51, 50): each n blurred, the more so the further off the goal is; nothing for no goal."""
+    waits = np.arange(1, HORIZON + 1)
+    bells = np.exp(-0.5 * ((waits - waits[:, None]) / (0.5 + 0.08 * waits[:, None])) ** 2)
+    bells /= bells.sum(axis=1, keepdims=True)
+    return np.vstack([np.zeros(HORIZON), bells]).astype(np.float32)
+
+
+_BLURRED_WAITS = _blurred_waits()
+
+
+def _loss(dropout: float, torch: Any, weights: Weights, *columns: Tensor) -> Tensor:
+    """While learning, with every aid. On validation data, by what really happened alone."""
+    batch: Any = Examples(*columns)
+    learning = torch.is_grad_enabled()
+    device, inputs = batch.inputs.device, batch.inputs.float()
+
+    def network(values: Tensor) -> Tensor:
+        with low_precision(device):
+            return dense(torch, weights, "", values).float()
+
+    targets = torch.as_tensor(_BLURRED_WAITS, device=device)[batch.waits.long()]
+    if learning:
+        with torch.no_grad():
+            later = network(batch.later_inputs.float())
+            chances = later[:, GOAL, None].sigmoid() * later[:, WAIT].softmax(1)
+            source = torch.arange(HORIZON, device=device) - batch.later_by[:, None]
+            expected = chances.gather(1, source.clamp(min=0)) * (source >= 0)
+            targets = targets.lerp(expected, _OWN_SHARE * (batch.later_by[:, None] > 0))
+        inputs = torch.nn.functional.dropout(inputs, dropout)
+    outputs = network(inputs)
+    goal = torch.nn.functional.binary_cross_entropy_with_logits(
+        outputs[:, GOAL], targets.sum(1).clamp(max=1), batch.counts
+    )
+    wait = -(batch.counts * (targets * outputs[:, WAIT].log_softmax(1)).sum(1)).mean()
+    return goal + wait + learning * (outputs[:, WAIT.stop :] - batch.course).abs().mean()
+
+
+def train_evaluator(
+    train: Examples,
+    validation: Examples,
+    width: int,
+    dropout: float,
+    members: int,
+    schedule: Schedule,
+    seed: int,
+) -> tuple[Arrays, float]:
+    """The weights of several networks, calibrated together, and their mean validation loss."""
+    random, errors = np.random.default_rng(seed), []
+    sample = train.inputs[:: 1 + len(train.inputs) // 100_000].astype(np.float32)
+    weights = {"mean": sample.mean(axis=0), "spread": sample.std(axis=0) + 1e-2}
+    learn, check = (
+        part._replace(
+            inputs=standardised(weights, part.inputs).astype(np.float16),
+            later_inputs=standardised(weights, part.later_inputs).astype(np.float16),
+        )
+        for part in (train, validation)
+    )
+    for member in range(members):
+        sizes = [len(weights["mean"]), width, width, WAIT.stop + len(LOOKS_AHEAD)]
+        start = new_layers("", sizes, random)
+        for name in ("0.weight", "1.weight", "2.weight"):
+            start[name] *= 0.4  # small weights generalise better from few goals
+        start["2.bias"][GOAL] = -4  # about one cycle in fifty comes before a goal
+        found = descend(start, partial(_loss, dropout), learn, check, schedule, random)
+        weights |= prefixed(f"member{member}", found.weights)
+        errors.append(found.error)
+    log_odds = member_outputs(weights, validation.inputs).mean(axis=0)[:, GOAL]
+    weights["calibration"] = _calibration(log_odds, validation)
+    return weights, float(np.mean(errors))
+
+
+def _calibration(log_odds: np.ndarray, validation: Examples) -> np.ndarray:
+    """Platt's slope and shift. A window's cycles move together, so each counts for a part of one
+    case, and a few goals pull only a little way from no change at all."""
+    from scipy.optimize import minimize
+
+    scores, counts = validation.waits > 0, validation.counts.astype(np.float64) / HORIZON
+
+    def cost(line: np.ndarray) -> float:
+        moved = line[0] * log_odds.astype(np.float64) + line[1]
+        prior = 10 * (line[0] - 1) ** 2 + line[1] ** 2
+        return float(counts @ (np.logaddexp(0, moved) - scores * moved) + prior)
+
+    return minimize(cost, [1.0, 0.0]).x

@@ -1,0 +1,52 @@
+import subprocess
+import sys
+
+import pytest
+
+from harray.cli import main
+from tests.soccer.matches import LOGS
+
+HEAVY = {"ray", "torch", "sklearn", "pandas"}
+
+
+def imported_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "harray", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+def test_light_commands_import_nothing_heavy():
+    assert not imported_by("--help") & {*HEAVY, "numpy"}
+    assert imported_by("soccer", "rate", LOGS / "v6.rcg.gz") & {*HEAVY, "numba"} == {"numba"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("skeleton", "required"),
+        ("skeleton sweep nowhere -o run", "does not exist"),
+        ("skeleton sweep data -o run -k four", "list like 4,8"),
+        ("skeleton synth -o clips --clips 0", "from 1 to"),
+        ("skeleton predict nowhere clip", "does not exist"),
+        ("soccer stats .", "not a folder of matches"),
+        ("soccer rate .", "is a folder"),
+        ("soccer play --left a --right b -n 1 -o m --option port=1", "harray sets server::port"),
+    ],
+)
+def test_mistakes_give_one_line_and_make_nothing(
+    refused, arguments, message, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    assert message in refused(*arguments.split())
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_demo_runs_both_pipelines(ray, tmp_path, capsys):
+    assert main(["demo", "-o", str(tmp_path / "demo")]) == 0
+    printed = capsys.readouterr().out
+    assert all(
+        word in printed for word in ("synthetic", "Table 1", "Table 2", "Table 3", "Table 5")
+    )
+    assert len(list(tmp_path.rglob("*.html"))) == 4
+    clip = next(tmp_path.rglob("*.skeleton"))
+    assert not imported_by("skeleton", "predict", tmp_path / "demo" / "actions.model", clip) & HEAVY

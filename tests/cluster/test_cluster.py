@@ -1,0 +1,139 @@
+"""A head and two workers. `make cluster-test` adds the soccer sweep, a lost driver and real matches."""
+
+import json
+import os
+import sys
+
+import pytest
+
+from harray import skeleton, soccer
+from harray.soccer.models import SAMPLE_MATCHES
+from tests.cluster.lab import HEAD, Lab, finish
+from tests.soccer.scripted import install_server, install_team
+from tests.support import ROOT, external, require_namespaces
+
+full = pytest.mark.skipif(
+    not os.environ.get("HARRAY_FULL_CLUSTER"), reason="in `make cluster-test`"
+)
+HARRAY = ("-m", "harray")
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    require_namespaces()
+    made = Lab(tmp_path_factory.mktemp("lab"))
+    try:
+        made.storage = made.start_storage()
+        made.start_head()
+        made.workers = [made.start_worker(), made.start_worker()]
+        yield made
+    finally:
+        made.close()
+
+
+def replace_a_worker(lab):
+    lab.workers.pop(0).kill()
+    lab.workers.append(lab.start_worker())
+
+
+def upload(lab, folder, name):
+    copy = f"L('{lab.storage}/{name}/' + f.relative).publish(f.read_bytes())"
+    lab.evaluate(f"[{copy} for f, _ in L('{folder}').walk()]")
+    return f"{lab.storage}/{name}"
+
+
+def trial_nodes(lab, run):
+    trials = f"L('{run}/trials').walk()"
+    return set(lab.evaluate(f"[file.read_json()['node'] for file, _ in {trials}]"))
+
+
+def match_nodes(lab, matches):
+    return lab.evaluate(f"[r.played.get('node') for r in MatchStore.open('{matches}').records()]")
+
+
+def test_a_private_folder_is_refused_with_the_remedy(lab):
+    command = (sys.executable, *HARRAY, "skeleton", "synth", "--clips", "5", "--address", "auto")
+    refusal = lab.head.run(*command, "-o", lab.private / "clips", status=2)
+    assert "cannot be seen from node 10.77.0.2, 10.77.0.3; use an s3://" in refusal
+    folders = ("--storage", lab.private, "--storage", lab.folder, "--json")
+    printed = lab.head.run(
+        sys.executable, *HARRAY, "doctor", "--address", f"{HEAD}:6379", *folders, status=1
+    )
+    failed = [
+        (c["node"], c["check"]) for c in json.loads(printed)["checks"] if c["state"] == "failed"
+    ]
+    assert sorted(failed) == [(f"10.77.0.{n}", f"storage {lab.private}") for n in (2, 3)]
+
+
+@pytest.mark.parametrize(
+    "loss", [None, pytest.param("worker", marks=full), pytest.param("driver", marks=full)]
+)
+def test_table_1_is_the_local_runs(ray, lab, tmp_path, loss):
+    skeleton.synth(tmp_path / "clips", 600)
+    skeleton.ingest(tmp_path / "clips", tmp_path / "data")
+    local = skeleton.sweep(tmp_path / "data", tmp_path / "run", k=[2, 4])["results"]
+    output = f"{lab.storage}/table1-{loss}"
+    command = (
+        ROOT / "jobs" / "table1.py",
+        upload(lab, tmp_path / "clips", "clips"),
+        output,
+        "-k",
+        2,
+        4,
+    )
+    if loss == "driver":
+        driver = lab.head.start(
+            "env",
+            "RAY_ADDRESS=auto",
+            "sh",
+            "-c",
+            'echo $$; exec "$@"',
+            "sh",
+            sys.executable,
+            *command,
+        )
+        lab.await_files(f"{output}/table1/trials", 1)
+        lab.head.run("sh", "-c", f"kill -9 {driver.stdout.readline()}")
+    job = lab.submit(*command)
+    if loss == "worker":
+        lab.await_files(f"{output}/table1/fitted", 5)
+        replace_a_worker(lab)
+    printed = finish(job)
+    found = lab.evaluate(f"L('{output}/table1/results.json').read_json()")["results"]
+    assert [row["accuracy"] for row in found] == [row["accuracy"] for row in local]
+    assert ("SVM trials: 0/12" in printed) == (loss != "driver")
+    assert loss or len(trial_nodes(lab, f"{output}/table1")) == 2
+
+
+@full
+@pytest.mark.parametrize("loss", [None, "worker"])
+def test_the_soccer_tables_are_the_local_runs(ray, lab, tmp_path, loss):
+    local = soccer.sweep(SAMPLE_MATCHES, tmp_path / "run", seeds=1, epochs=5, units=32)["results"]
+    output, matches = f"{lab.storage}/fosse-{loss}", upload(lab, SAMPLE_MATCHES, "sample")
+    job = lab.submit(
+        *HARRAY, "soccer", "sweep", matches, "-o", output, "--seeds=1", "--epochs=5", "--units=32"
+    )
+    if loss:
+        lab.await_files(f"{output}/trials", 1)
+        replace_a_worker(lab)
+    finish(job)
+    assert lab.evaluate(f"L('{output}/results.json').read_json()")["results"] == local
+    assert len(trial_nodes(lab, output)) >= 2
+
+
+@pytest.mark.parametrize("programs", ["scripted", pytest.param("real", marks=full)])
+def test_a_campaign_outlives_a_worker_and_uses_one_that_joins(lab, tmp_path, programs):
+    if programs == "real":
+        server = external("HARRAY_RCSSSERVER", "an installed rcssserver")
+        team, count, option = external("HARRAY_TEAM", "a built team's folder"), 10, "half_time=15"
+    else:
+        server, team = install_server(tmp_path / "server"), install_team(tmp_path / "team")
+        count, option = 24, "cycle_seconds=0.1"
+    output = f"{lab.storage}/{programs}-matches"
+    sides = ("--left", team, "--right", team, "--server", server, "--option", option)
+    job = lab.submit(*HARRAY, "soccer", "play", *sides, "-n", count, "-o", output)
+    lab.await_files(f"{output}/frames", 3)
+    replace_a_worker(lab)
+    finish(job)
+    nodes = match_nodes(lab, output)
+    assert len(nodes) == count and len(set(nodes) - {None}) == 3

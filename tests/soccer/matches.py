@@ -1,0 +1,21 @@
+"""Logs for tests: pieces of real ones in logs/, and the bundled matches."""
+
+import gzip
+from functools import cache
+from pathlib import Path
+
+from harray.soccer.match_store import MatchStore
+from harray.soccer.models import SAMPLE_MATCHES
+
+LOGS = Path(__file__).with_name("logs")
+
+
+def fixture_text(name):
+    return gzip.decompress((LOGS / f"{name}.rcg.gz").read_bytes())
+
+
+@cache
+def sample_match():
+    """The bundled match with the most goals."""
+    store = MatchStore.open(SAMPLE_MATCHES)
+    return store.load(max(store.records(), key=lambda record: len(record.goals)).file)

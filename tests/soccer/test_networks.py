@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+import torch
+
+from harray.runtime.model_file import under
+from harray.soccer.best import simulator
+from harray.soccer.best.examples import known_at, situation_examples
+from harray.soccer.best.features import state_features
+from harray.soccer.descent import Schedule, keep_best
+from harray.soccer.layers import dense, new_layers, new_lstm
+from harray.soccer.models import Model
+from harray.soccer.paper import dnn, lstm
+from tests.soccer.matches import sample_match
+
+
+def test_the_compiled_trainer_takes_torchs_own_steps():
+    random = np.random.default_rng(0)
+    start = new_layers("layer", [6, 16, 16, 16, 1], random)
+    inputs, targets = random.normal(size=(150, 6)).astype("f"), random.normal(size=150).astype("f")
+    order, trainer = random.permutation(150), dnn.Trainer(start)
+    weights = {name: torch.tensor(array, requires_grad=True) for name, array in start.items()}
+    optimiser = torch.optim.Adam(weights.values(), 0.001)
+    for _ in range(3):
+        trainer.epoch(inputs, targets, order, Schedule(0.001, 64))
+        for rows in np.split(order, [64, 128]):
+            optimiser.zero_grad()
+            found = dense(torch, weights, "layer", torch.tensor(inputs[rows]))[:, 0]
+            torch.nn.functional.l1_loss(found, torch.tensor(targets[rows])).backward()
+            optimiser.step()
+    for name, array in trainer.weights.items():
+        np.testing.assert_allclose(array, weights[name].detach(), atol=1e-5)
+        assert np.abs(array - start[name]).max() > 1e-3
+
+
+def test_the_lstm_is_torchs_own_and_rolls_on_its_output():
+    random = np.random.default_rng(0)
+    weights, past = new_lstm(2, 8, 2, random), random.normal(size=(5, 3, 2)).astype("f")
+    reference = torch.nn.LSTM(2, 8, batch_first=True)
+    given = [
+        weights["input0.weight"].T,
+        weights["recurrent"].T,
+        weights["input0.bias"],
+        np.zeros(32),
+    ]
+    reference.load_state_dict(
+        dict(zip(reference.state_dict(), map(torch.tensor, given), strict=True))
+    )
+    known = past
+    for _ in range(2):
+        last = reference(torch.tensor(known[:, -3:]))[0][:, -1:].detach().numpy()
+        known = np.concatenate(
+            [known, last @ weights["output0.weight"] + weights["output0.bias"]], 1
+        )
+    unit = np.float32([52.5, 34])
+    np.testing.assert_allclose(
+        lstm.roll_forward(weights, past * unit), known[:, 3:] * unit, atol=1e-4
+    )
+
+
+def test_the_best_epoch_is_kept_and_ten_worse_ones_end_training():
+    errors = iter([5, 3, 4, 2, *[2.5] * 50])
+    seen = []
+    found = keep_best(
+        lambda: seen.append(next(errors)) or seen[-1], lambda: len(seen), Schedule(1, 1)
+    )
+    assert found == (4, 2, 14)
+
+
+def test_every_input_is_filled_in_and_varies():
+    known = known_at(sample_match(), np.arange(0, 5999, 3))
+    features = state_features(known.positions[:, 0].copy(), known.velocities)
+    inputs = simulator.object_inputs(*known)
+    assert np.isfinite(features).all() and (features.std(axis=0) > 1e-3).all()
+    assert np.abs(inputs).max() < 30 and (inputs.std(axis=(0, 1)) > 1e-2).all()
+
+
+def test_numpy_and_torch_run_one_simulator():
+    weights = under("simulator", Model.load().arrays)
+    inputs = simulator.object_inputs(*known_at(sample_match(), np.arange(100, 120)))
+    tensors = {name: torch.tensor(array) for name, array in weights.items()}
+    expected = simulator.rollout(torch, tensors, torch.tensor(inputs))
+    np.testing.assert_allclose(simulator.rollout(np, weights, inputs), expected, atol=1e-4)
+
+
+def test_thinned_examples_still_stand_for_the_whole_match():
+    log, weights = sample_match(), under("simulator", Model.load().arrays)
+    found = situation_examples(log, weights, 1.0, np.random.default_rng(0))
+    assert found.counts.sum() == pytest.approx(2 * 5999, rel=0.1)
+    assert (found.waits > 0).sum() == 50 * len(log.goals)
+    assert not (found.later_by >= found.waits)[found.waits > 0].any()
