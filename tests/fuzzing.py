@@ -65,7 +65,7 @@ def targets():
 
 
 def fuzz(parse, samples, count, seed=0):
-    """How many of the inputs were read, and the longest time for one. Only InputError may end it."""
+    """How many inputs were read, and the longest time for one. Only InputError may be raised."""
     from harray.errors import InputError
 
     chance, accepted, slowest = random.Random(seed), 0, 0.0

@@ -1,17 +1,23 @@
-"""The paper's classifier: LIBLINEAR's defaults, one-versus-all."""
+"""The paper's classifier: LIBLINEAR's defaults, one-versus-all.
+
+LIBLINEAR shuffles with the C library's one `rand()`, which Ray's network threads draw from too.
+Seeding it is therefore not enough, and each fit runs in a process of its own.
+"""
 
 from __future__ import annotations
 
-import ctypes
-import threading
+import io
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
-from liblinear import liblinearutil
 from scipy.sparse import csr_matrix
 
+from harray.errors import HarrayError
 from harray.skeleton.pyramid import SparseRows
 
-_RANDOM_STREAM = threading.Lock()
+_SOLVER = str(Path(__file__).with_name("svm_process.py"))
 
 
 def as_matrix(rows: SparseRows, width: int) -> csr_matrix:
@@ -20,13 +26,14 @@ def as_matrix(rows: SparseRows, width: int) -> csr_matrix:
 
 def fit_svm(features: csr_matrix, classes: np.ndarray, c: float, seed: int) -> np.ndarray:
     """(features, classes) float32 weights. Every class from zero up must have a clip."""
-    problem = liblinearutil.problem(classes.astype(np.float64), features)
-    with _RANDOM_STREAM:  # LIBLINEAR shuffles with the C library's one, unseeded generator
-        ctypes.CDLL(None).srand(ctypes.c_uint(seed + 1))
-        model = liblinearutil.train(problem, f"-q -c {float(c)!r}")
-    labels = model.get_labels()  # in the order in which it met them
-    vectors = 1 if len(labels) == 2 else len(labels)
-    found = np.ctypeslib.as_array(model.w, (features.shape[1], vectors))
-    weights = np.empty((features.shape[1], len(labels)), np.float32)
-    weights[:, labels] = found * [1, -1] if vectors == 1 else found
-    return weights
+    request = io.BytesIO()
+    for array in (features.data, features.indices, features.indptr, classes):
+        np.save(request, array)
+    settings = [str(features.shape[1]), repr(float(c)), str(seed), *sys.path]
+    done = subprocess.run(
+        [sys.executable, "-I", _SOLVER, *settings], input=request.getvalue(), capture_output=True
+    )
+    if done.returncode:
+        lines = done.stderr.decode(errors="replace").splitlines()
+        raise HarrayError(f"LIBLINEAR failed ({lines[-1] if lines else 'perhaps out of memory'})")
+    return np.load(io.BytesIO(done.stdout))

@@ -20,7 +20,11 @@ SWITCH, HEAD = "10.77.0.254", "10.77.0.1"
 RAY = str(Path(sys.executable).with_name("ray"))
 _OWN_PROCESSES = ["--mount", "--pid", "--fork", "--mount-proc", "--kill-child"]
 # As process 1, the shell reaps orphans, and takes every other process with it.
-_HOLD = ["sh", "-c", "ip link set lo up && read -r own _ </proc/self/stat && echo ready && cat"]
+_HOLD = ["sh", "-c", "ip link set lo up && echo ready && cat"]
+_IMPORTS = """import json
+from harray.runtime.storage import Location as L
+from harray.soccer.match_store import MatchStore
+from tests.support import wait_for"""
 
 
 class Host:
@@ -139,15 +143,17 @@ class Lab:
         self.switch.run(
             "sh", "-c", f"mount -t tmpfs none {self.private} && mkdir {self.private}/s3"
         )
-        sizes = ["-master.volumeSizeLimitMB=256", "-volume.max=40"]
+        sizes = ["-master.volumeSizeLimitMB=256", "-volume.max=40", "-master.telemetry=false"]
         self.switch.start("weed", "server", "-s3", *options, *sizes, stdout=subprocess.DEVNULL)
-        make = "import pyarrow.fs as f; s = f.S3FileSystem(allow_bucket_creation=True); s.create_dir('lab')"
+        make = (
+            "from pyarrow import fs; "
+            "s3, bucket = fs.FileSystem.from_uri('s3://lab?allow_bucket_creation=true'); "
+            "s3.create_dir(bucket); s3.open_output_stream('lab/x').close()"
+        )
 
         def bucket_is_made():
             with contextlib.suppress(AssertionError):
-                self.switch.run(
-                    sys.executable, "-c", f"{make}; s.open_output_stream('lab/x').close()"
-                )
+                self.switch.run(sys.executable, "-c", make)
                 return True
 
         wait_for(bucket_is_made)
@@ -160,11 +166,8 @@ class Lab:
 
     def evaluate(self, expression):
         """The value of an expression on the head, which can reach the storage."""
-        imports = "import json; from harray.runtime.storage import Location as L; from harray.soccer.match_store import MatchStore"
-        return json.loads(
-            self.head.run(sys.executable, "-c", f"{imports}; print(json.dumps({expression}))")
-        )
+        code = f"{_IMPORTS}\nprint(json.dumps({expression}))"
+        return json.loads(self.head.run(sys.executable, "-c", code))
 
     def await_files(self, folder, count):
-        code = f"from tests.support import wait_for; from harray.runtime.storage import Location as L; wait_for(lambda: len(L({folder!r}).names()) >= {count}, 600)"
-        self.head.run(sys.executable, "-c", code)
+        self.evaluate(f"wait_for(lambda: len(L({folder!r}).names()) >= {count}, 600)")

@@ -1,4 +1,4 @@
-"""A head and two workers. `make cluster-test` adds the soccer sweep, a lost driver and real matches."""
+"""A head and two workers. `make cluster-test` adds soccer, a lost driver and real matches."""
 
 import json
 import os

@@ -1,3 +1,6 @@
+import ctypes
+import threading
+
 import numpy as np
 import pytest
 from sklearn.cluster import KMeans
@@ -134,3 +137,20 @@ def test_svm_agrees_with_scikit_learn_and_repeats(classes):
     reference = LinearSVC(fit_intercept=False, tol=1e-6).fit(features.toarray(), labels).coef_
     np.testing.assert_allclose(weights[:, -len(reference) :].T, reference, atol=0.06)
     np.testing.assert_array_equal(weights, fit_svm(features, labels, 1.0, seed=0))
+
+
+def test_svm_repeats_while_other_threads_draw_from_the_c_librarys_generator():
+    random, stop = np.random.default_rng(0), threading.Event()
+    features = as_matrix(pyramids(random.integers(50, size=40_000), np.full(4000, 10), 50, 2), 150)
+    labels = random.integers(5, size=4000)
+
+    def draw():
+        while not stop.wait(1e-4):
+            ctypes.CDLL(None).rand()
+
+    (thread := threading.Thread(target=draw)).start()
+    try:
+        np.testing.assert_array_equal(*(fit_svm(features, labels, 1.0, 0) for _ in range(2)))
+    finally:
+        stop.set()
+        thread.join()

@@ -103,7 +103,8 @@ def packet(log, row, mode=3):
     players = (
         f"(({'lr'[n // 11]} {n % 11 + 1}) 0 0x1 {motion[n + 1]} 0 0 (v h 60))" for n in range(22)
     )
-    return f"(show {log.cycles[row]} (pm {mode}) (tm A B 1 0) ((b) {motion[0]}) {' '.join(players)})\0".encode()
+    head = f"(show {log.cycles[row]} (pm {mode}) (tm A B 1 0) ((b) {motion[0]})"
+    return f"{head} {' '.join(players)})\0".encode()
 
 
 @pytest.fixture
