@@ -1,4 +1,4 @@
-"""Public Kinect data sets, for accuracy checks. docs/skeletons.md credits their authors."""
+"""Public Kinect data sets, for accuracy checks. docs/accuracy.md credits their authors."""
 
 import json
 from dataclasses import dataclass

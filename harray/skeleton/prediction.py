@@ -10,11 +10,10 @@ import numpy as np
 from harray.errors import InputError
 from harray.runtime.progress import Progress
 from harray.runtime.storage import Where
-from harray.skeleton.clip import usable
 from harray.skeleton.models import Recogniser
 from harray.skeleton.ntu import JOINTS
 from harray.skeleton.protocols import NAME_PATTERN
-from harray.skeleton.sources import find_sources
+from harray.skeleton.sources import find_sources, read_clips
 
 _FILES_AT_A_TIME = 128
 
@@ -38,12 +37,12 @@ def predict(model: Where, sources: Where | Iterable[Where], *, top: int = 3) -> 
     with Progress("Labelling", len(files), quiet=len(files) <= _FILES_AT_A_TIME) as progress:
         for start in range(0, len(files), _FILES_AT_A_TIME):
             names, clips, batch = [], [], files[start : start + _FILES_AT_A_TIME]
-            for source in batch:
-                try:
-                    clips.append(usable(source.read().rows))
+            for source, clip, _ in read_clips(batch):
+                if isinstance(clip, str):
+                    skipped.append({"name": source.name, "reason": clip})
+                else:
+                    clips.append(clip)
                     names.append(source.name)
-                except (InputError, PermissionError) as error:
-                    skipped.append({"name": source.name, "reason": str(error)})
             for name, chances in zip(names, recogniser.probabilities(clips), strict=True):
                 likeliest = [
                     {"label": recogniser.classes[index], "probability": float(chances[index])}

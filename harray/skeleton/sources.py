@@ -5,18 +5,24 @@ from __future__ import annotations
 import posixpath
 import struct
 import zipfile
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import NamedTuple
 
 from isal import isal_zlib
 
 from harray.errors import InputError
 from harray.runtime.storage import Location, Where, is_hidden, locations
-from harray.skeleton.ntu import MAX_FILE_BYTES, NtuClip, parse_ntu
+from harray.skeleton.clip import Clip, usable
+from harray.skeleton.ntu import MAX_FILE_BYTES, parse_ntu
+from harray.skeleton.synthetic import is_synthetic
 
 SUFFIX = ".skeleton"
 _LOCAL_HEADER = struct.Struct("<26xHH")  # the lengths of the name and of the extra field
 _ENCRYPTED = 0x1
+_READ_AHEAD = 6
 
 
 class Member(NamedTuple):
@@ -35,10 +41,10 @@ class Source(NamedTuple):
     stamp: int  # changes with the content: a time of change, or a zip member's checksum
     member: Member | None = None
 
-    def read(self) -> NtuClip:
+    def text(self) -> bytes:
         if self.size > MAX_FILE_BYTES:
             raise InputError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-        return parse_ntu(self._unpacked(self.member) if self.member else self.file.read_bytes())
+        return self._unpacked(self.member) if self.member else self.file.read_bytes()
 
     def _unpacked(self, member: Member) -> bytes:
         if member.encrypted or member.method not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -55,6 +61,26 @@ class Source(NamedTuple):
         if len(text) != self.size or isal_zlib.crc32(text) != self.stamp:
             raise InputError(f"damaged inside {self.file.name}; download the zip again")
         return text
+
+
+def read_clips(sources: Iterable[Source]) -> Iterator[tuple[Source, Clip | str, bool]]:
+    """In order: each source, its usable rows or why it has none, and whether it is synthetic.
+
+    A few files are fetched ahead, so that the parser never waits for a disk or a network.
+    """
+    with ThreadPoolExecutor(_READ_AHEAD) as pool:
+        fetches = ((source, pool.submit(source.text)) for source in sources)
+        ahead = deque(islice(fetches, 2 * _READ_AHEAD))
+        while ahead:
+            source, fetch = ahead.popleft()
+            ahead.extend(islice(fetches, 1))
+            try:
+                parsed = parse_ntu(fetch.result())
+                clip = usable(parsed.rows)
+            except (InputError, PermissionError) as error:
+                yield source, str(error), False
+            else:
+                yield source, clip, is_synthetic(parsed.body_ids)
 
 
 def find_sources(places: Where | Iterable[Where]) -> list[Source]:

@@ -69,7 +69,7 @@ def synthetic_joints(name: ClipName, seed: int) -> np.ndarray:
     frames = int(np.clip(random.lognormal(np.log(77), 0.28), 32, 300))
     keys = (
         0.9 * _movement(seed, 0, name.action % _FAMILIES)
-        + 0.3 * _movement(seed, 1, name.action)
+        + 0.16 * _movement(seed, 1, name.action)
         + 0.2 * _movement(seed, 2, name.subject)
         + 0.35 * random.normal(size=(2, _KEY_FRAMES, 25, 2)) * _SWINGS[:, None]
     )

@@ -12,11 +12,10 @@ from harray.runtime.nodes import require_shared
 from harray.runtime.session import connect
 from harray.runtime.shards import map_shards
 from harray.runtime.storage import Location, Where
-from harray.skeleton.clip import Clip, usable
+from harray.skeleton.clip import Clip
 from harray.skeleton.clip_store import ClipStore, Entry, checksum, write_shard
 from harray.skeleton.protocols import NAME_PATTERN, action_of, read_exclusions
-from harray.skeleton.sources import Source, find_sources
-from harray.skeleton.synthetic import is_synthetic
+from harray.skeleton.sources import Source, find_sources, read_clips
 
 Copies = dict[str, list[Source]]  # every file that bears each clip's name
 Skipped = list[dict[str, str]]
@@ -101,27 +100,21 @@ def _compare(store: ClipStore, touched: Copies) -> Skipped:
 
 
 def _read(shard: Copies) -> tuple[dict[str, Clip], dict[str, Entry], Skipped]:
+    names = [name for name, copies in shard.items() for _ in copies]
+    sources = [source for copies in shard.values() for source in copies]
     entries: dict[str, Entry] = {}
+    failures: dict[str, str] = {}
     clips, skipped = {}, []
-    for name, sources in shard.items():
-        failure = ""
-        for source in sources:
-            if name in entries and source.size == entries[name].source_size:
-                continue
-            try:
-                parsed = source.read()
-                clip = usable(parsed.rows)
-            except (InputError, PermissionError) as error:
-                failure = failure or str(error)
-                continue
-            entry = Entry(checksum(clip), is_synthetic(parsed.body_ids), source.size, source.stamp)
-            if name not in clips:
-                clips[name], entries[name] = clip, entry
-            elif entry.checksum != entries[name].checksum:
-                reason = f"{source.file} differs from the first file of this name, which is kept"
-                skipped.append({"name": name, "reason": reason})
-        if name not in clips:
-            skipped.append({"name": name, "reason": failure})
+    for name, (source, clip, synthetic) in zip(names, read_clips(sources), strict=True):
+        if isinstance(clip, str):
+            failures.setdefault(name, clip)
+        elif name not in clips:
+            clips[name] = clip
+            entries[name] = Entry(checksum(clip), synthetic, source.size, source.stamp)
+        elif checksum(clip) != entries[name].checksum:
+            reason = f"{source.file} differs from the first file of this name, which is kept"
+            skipped.append({"name": name, "reason": reason})
+    skipped += [{"name": name, "reason": failures[name]} for name in shard if name not in clips]
     return clips, entries, skipped
 
 

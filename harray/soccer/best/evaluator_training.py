@@ -20,6 +20,7 @@ from harray.soccer.layers import Tensor, Weights, dense, new_layers
 from harray.soccer.situations import HORIZON
 
 _OWN_SHARE = 0.85  # of a target; the rest is what really happened
+_ROWS_AT_A_TIME = 4096
 
 
 def _blurred_waits() -> np.ndarray:
@@ -89,21 +90,36 @@ def train_evaluator(
         found = descend(start, partial(_loss, dropout), learn, check, schedule, random)
         weights |= prefixed(f"member{member}", found.weights)
         errors.append(found.error)
-    log_odds = member_outputs(weights, validation.inputs).mean(axis=0)[:, GOAL]
-    weights["calibration"] = _calibration(log_odds, validation)
+    weights["calibration"] = _calibration(weights, train, validation)
     return weights, float(np.mean(errors))
 
 
-def _calibration(log_odds: np.ndarray, validation: Examples) -> np.ndarray:
-    """Platt's slope and shift. A window's cycles move together, so each counts for a part of one
-    case, and a few goals pull only a little way from no change at all."""
-    from scipy.optimize import minimize
+def _calibration(weights: Arrays, train: Examples, validation: Examples) -> np.ndarray:
+    """Platt's slope and shift on the log odds.
 
-    scores, counts = validation.waits > 0, validation.counts.astype(np.float64) / HORIZON
+    Only unseen matches show overconfidence, so they set the slope. Their few goals would set the
+    level badly, so the shift makes the probabilities add up to the goals of all matches.
+    """
+    from scipy.optimize import brentq, minimize_scalar
+    from scipy.special import expit
 
-    def cost(line: np.ndarray) -> float:
-        moved = line[0] * log_odds.astype(np.float64) + line[1]
-        prior = 10 * (line[0] - 1) ** 2 + line[1] ** 2
-        return float(counts @ (np.logaddexp(0, moved) - scores * moved) + prior)
+    def log_odds(inputs: np.ndarray) -> np.ndarray:
+        parts = np.array_split(inputs, 1 + len(inputs) // _ROWS_AT_A_TIME)
+        return np.concatenate([member_outputs(weights, p)[..., GOAL].mean(axis=0) for p in parts])
 
-    return minimize(cost, [1.0, 0.0]).x
+    unseen, scores = log_odds(validation.inputs), validation.waits > 0
+    odds = np.concatenate([log_odds(train.inputs), unseen]).astype(np.float64)
+    counts = np.concatenate([train.counts, validation.counts]).astype(np.float64)
+    goals = (train.waits > 0).sum() + scores.sum()
+
+    def shift(slope: float) -> float:
+        return float(brentq(lambda value: counts @ expit(slope * odds + value) - goals, -50, 50))
+
+    def cost(slope: float) -> float:
+        moved = slope * odds[-len(unseen) :] + shift(slope)
+        loss = validation.counts @ (np.logaddexp(0, moved) - scores * moved)
+        # A window's cycles move together and count as one case, against a prior of no change.
+        return float(loss / HORIZON + 10 * (slope - 1) ** 2)
+
+    slope = minimize_scalar(cost, bounds=(0.3, 2), options={"xatol": 1e-3}).x
+    return np.array([slope, shift(slope)])
