@@ -25,7 +25,8 @@ def run():
     centres = np.concatenate([points.key_poses(32, 0) for points in classes])
     clips = clips[1200:]
     frames = np.concatenate([widened(clip, 150) for clip in clips])
-    kmeans = KMeans(len(centres), init=centres, n_init=1, max_iter=1).fit(centres)
+    with threadpool_limits(1):  # it keeps the number of threads that it was fitted with
+        kmeans = KMeans(len(centres), init=centres, n_init=1, max_iter=1).fit(centres)
     kmeans.cluster_centers_ = centres
     searches = {
         "harray": lambda: PostureBatch(clips).words(KeyPoses(centres)),

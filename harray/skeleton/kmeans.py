@@ -10,9 +10,9 @@ import math
 import numpy as np
 
 from harray.runtime.kernels import FAST_MATH, kernel
-from harray.skeleton.nearest import BLOCK, keep_two_least
 
 _TOLERANCE, _MAX_STEPS = 1e-4, 300
+_BLOCK = 256  # points in one product
 # The start is chosen among a sample; the steps use every point.
 _SAMPLE_FLOOR, _SAMPLE_A_CENTRE = 4096, 128
 
@@ -88,6 +88,25 @@ def _move(point: np.ndarray, old: int, new: int, sums: np.ndarray, counts: np.nd
     counts[new] += 1
 
 
+@kernel(fastmath=FAST_MATH | {"nnan"})
+def _keep_two_least(
+    products: np.ndarray,
+    squares: np.ndarray,
+    least: np.ndarray,
+    next_least: np.ndarray,
+    winner: np.ndarray,
+) -> None:
+    """Update each point's two least values of |c|^2 - 2 c.x, from `products` (centres, points)."""
+    for centre in range(products.shape[0]):
+        square, index, row = squares[centre], np.int32(centre), products[centre]
+        for point in range(len(row)):
+            value, held, holder = square - np.float32(2) * row[point], least[point], winner[point]
+            loser, runner_up = value if value > held else held, next_least[point]
+            next_least[point] = loser if loser < runner_up else runner_up
+            winner[point] = index if value < held else holder
+            least[point] = value if value < held else held
+
+
 @kernel(fastmath=FAST_MATH)
 def _reassign(
     points: np.ndarray,
@@ -105,9 +124,9 @@ def _reassign(
     for centre in range(k):
         for column in range(width):
             lengths[centre] += centres[centre, column] ** 2
-    gathered, space = np.empty((BLOCK, width), np.float32), np.empty(k * BLOCK, np.float32)
-    for start in range(0, len(doubtful), BLOCK):
-        rows = doubtful[start : start + BLOCK]
+    gathered, space = np.empty((_BLOCK, width), np.float32), np.empty(k * _BLOCK, np.float32)
+    for start in range(0, len(doubtful), _BLOCK):
+        rows = doubtful[start : start + _BLOCK]
         size = len(rows)
         for slot in range(size):
             source, target = points[rows[slot]], gathered[slot]
@@ -117,7 +136,7 @@ def _reassign(
         np.dot(centres, gathered[:size].T, products)
         least, next_least = np.full(size, 3e38, np.float32), np.full(size, 3e38, np.float32)
         winner = np.zeros(size, np.int32)
-        keep_two_least(products, lengths, 0, least, next_least, winner)
+        _keep_two_least(products, lengths, least, next_least, winner)
         for slot in range(size):
             row = rows[slot]
             bounds[0, row] = np.sqrt(max(least[slot] + squares[row], 0))

@@ -1,8 +1,8 @@
 """The nearest key pose of each posture, exactly, at a fraction of the plain search's work.
 
-Distances come from float32 matrix products in blocks that stay in the cache. Half of each
-product is skipped where either side has no second body, and all of it where the second bodies
-alone are too far apart. A near tie is settled in float64, so rounding never picks the winner.
+A posture's sketch is its 14 main components and the length of the rest. Two sketches are never
+further apart than their postures, and neighbouring frames are alike, so the last frame's winner
+rules out all but a few key poses by their sketches alone. Those few are measured in float64.
 """
 
 from __future__ import annotations
@@ -13,29 +13,9 @@ import numpy as np
 
 from harray.runtime.kernels import FAST_MATH, kernel
 
-BLOCK = 256  # postures in one product
-_CHUNK = 96  # key poses in one product
-_ROUNDING = 4e-6  # of a float32 distance, relative to the squared lengths that go into it
-
-
-@kernel(fastmath=FAST_MATH | {"nnan"})
-def keep_two_least(
-    products: np.ndarray,
-    squares: np.ndarray,
-    first: int,
-    least: np.ndarray,
-    next_least: np.ndarray,
-    winner: np.ndarray,
-) -> None:
-    """Update each point's two least values of |c|^2 - 2 c.x, from `products` (centres, points)."""
-    for centre in range(products.shape[0]):
-        square, index, row = squares[centre], np.int32(first + centre), products[centre]
-        for point in range(len(row)):
-            value, held, holder = square - np.float32(2) * row[point], least[point], winner[point]
-            loser, runner_up = value if value > held else held, next_least[point]
-            next_least[point] = loser if loser < runner_up else runner_up
-            winner[point] = index if value < held else holder
-            least[point] = value if value < held else held
+_COMPONENTS = 14
+_PRODUCTS = 1 << 17  # in one block, which then stays in the cache
+_ROUNDING = 1e-5  # of a float32 product, relative to the squared lengths that go into it
 
 
 class KeyPoses:
@@ -43,22 +23,24 @@ class KeyPoses:
 
     def __init__(self, centres: np.ndarray) -> None:
         self.centres = np.ascontiguousarray(centres, np.float32)
-        self._half = centres.shape[1] // 2
-        partner = np.linalg.norm(self.centres[:, self._half :].astype(np.float64), axis=1)
-        self._order = np.argsort(partner, kind="stable").astype(np.int32)
-        self._partner = partner[self._order]
-        self._whole = self.centres[self._order]
-        self._main = np.ascontiguousarray(self._whole[:, : self._half])
-        self._squares = np.square(self._whole, dtype=np.float64).sum(axis=1).astype(np.float32)
+        self._mean = self.centres.mean(axis=0, dtype=np.float64)
+        centred = self.centres - self._mean
+        self._axes = np.linalg.eigh(centred.T @ centred)[1][:, -_COMPONENTS:].copy()
+        sketches, squares = _sketch(self.centres, self._mean, self._axes)
+        # Times a posture's sketch, a column gives their squared distance less the posture's square.
+        self._columns = np.vstack([-2 * sketches[:, :-1].T, squares], dtype=np.float32).copy()
+        self._partners = np.square(self.centres[:, centres.shape[1] // 2 :], dtype=float).sum(
+            axis=1
+        )
 
     def nearest(self, postures: np.ndarray) -> np.ndarray:
         """(frames,) int32, for postures of one body or of two. The first of equals wins."""
-        if postures.shape[1] not in (self._half, 2 * self._half):
+        width = self.centres.shape[1]
+        if postures.shape[1] not in (width // 2, width):
             raise ValueError(f"postures of width {postures.shape[1]} do not fit this codebook")
-        return _search(
-            np.ascontiguousarray(postures, np.float32),
-            self._whole, self._main, self._squares, self._partner, self._order,
-        )  # fmt: skip
+        unmatched = self._partners * (postures.shape[1] < width)
+        postures = np.ascontiguousarray(postures, np.float32)
+        return _search(postures, self.centres, unmatched, self._mean, self._axes, self._columns)
 
 
 class PostureBatch:
@@ -81,70 +63,75 @@ class PostureBatch:
 
 
 @kernel(fastmath=FAST_MATH)
-def _square_sum(values: np.ndarray) -> float:
-    total = np.float32(0)
-    for index in range(len(values)):
-        total += values[index] * values[index]
-    return float(total)
+def _sketch(
+    points: np.ndarray, mean: np.ndarray, axes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each point's components, the length of the rest and a one; and its squared length."""
+    (count, width), components = points.shape, axes.shape[1]
+    absent, absent_square = np.zeros(components), 0.0  # the share of the zeros that are left out
+    for column in range(width, len(mean)):
+        absent_square += mean[column] ** 2
+        for axis in range(components):
+            absent[axis] -= mean[column] * axes[column, axis]
+    centred, squares = np.empty((count, width)), np.empty(count)
+    for point in range(count):
+        square = absent_square
+        for column in range(width):
+            centred[point, column] = value = points[point, column] - mean[column]
+            square += value * value
+        squares[point] = square
+    projected, sketches = (
+        np.dot(centred, axes[:width]),
+        np.ones((count, components + 2), np.float32),
+    )
+    for point in range(count):
+        rest = squares[point]
+        for axis in range(components):
+            sketches[point, axis] = value = projected[point, axis] + absent[axis]
+            rest -= value * value
+        sketches[point, components] = np.sqrt(max(rest, 0.0))
+    return sketches, squares
 
 
-@kernel(fastmath={"reassoc"})
-def _nearest_in_float64(point: np.ndarray, centres: np.ndarray, order: np.ndarray) -> int:
-    least, winner = np.inf, 0
-    for index in range(len(centres)):
-        distance = 0.0
-        for column in range(len(point)):
-            distance += (np.float64(centres[index, column]) - point[column]) ** 2
-        for column in range(len(point), centres.shape[1]):
-            distance += np.float64(centres[index, column]) ** 2
-        if distance < least or (distance == least and order[index] < winner):
-            least, winner = distance, order[index]
-    return winner
+@kernel(fastmath={"reassoc"}, _nrt=False)
+def _square_distance(point: np.ndarray, centre: np.ndarray) -> float:
+    total = 0.0
+    for column in range(len(point)):
+        total += (np.float64(centre[column]) - point[column]) ** 2
+    return total
 
 
-@kernel(fastmath=FAST_MATH)
+@kernel()
 def _search(
     postures: np.ndarray,
-    whole: np.ndarray,
-    main: np.ndarray,
-    squares: np.ndarray,
-    partner: np.ndarray,
-    order: np.ndarray,
+    centres: np.ndarray,
+    unmatched: np.ndarray,
+    mean: np.ndarray,
+    axes: np.ndarray,
+    columns: np.ndarray,
 ) -> np.ndarray:
-    half, chunks = main.shape[1], (len(whole) + _CHUNK - 1) // _CHUNK
-    two_bodies = postures.shape[1] > half
-    words = np.empty(len(postures), np.int32)
-    space = np.empty(_CHUNK * BLOCK, np.float32)
-    for start in range(0, len(postures), BLOCK):
-        block = postures[start : start + BLOCK]
-        size = len(block)
-        columns = np.ascontiguousarray(block.T)
-        least, next_least = np.full(size, 3e38, np.float32), np.full(size, 3e38, np.float32)
-        winner = np.zeros(size, np.int32)
-        own_square, own_partner = np.empty(size), np.empty(size)
-        for point in range(size):
-            own_square[point] = _square_sum(block[point])
-            own_partner[point] = np.sqrt(_square_sum(block[point, half:]))
-        for step in range(chunks):  # the likeliest first, so that the rest can be ruled out
-            low = _CHUNK * (chunks - 1 - step if two_bodies else step)
-            high = min(low + _CHUNK, len(whole))
-            open_points = 0
-            for point in range(size):
-                gap = max(partner[low] - own_partner[point], own_partner[point] - partner[high - 1])
-                reach = least[point] + 1.001 * own_square[point]
-                open_points += 0.999 * max(gap, 0.0) ** 2 <= reach
-            if not open_points:
-                continue
-            products = space[: (high - low) * size].reshape(high - low, size)
-            if two_bodies and partner[high - 1] > 0:
-                np.dot(whole[low:high], columns, products)
-            else:
-                np.dot(main[low:high], columns[:half], products)
-            keep_two_least(products, squares[low:high], low, least, next_least, winner)
-        for point in range(size):
-            doubt = _ROUNDING * (own_square[point] + squares[winner[point]])
-            if next_least[point] - least[point] > doubt:
-                words[start + point] = order[winner[point]]
-            else:
-                words[start + point] = _nearest_in_float64(block[point], whole, order)
+    count, largest = len(centres), columns[-1].max()
+    block = min(256, max(8, _PRODUCTS // count))
+    words, products = np.empty(len(postures), np.int32), np.empty((block, count), np.float32)
+    hopeful = np.zeros((count + 7) // 8 * 8, np.uint8)
+    eights, winner = hopeful.view(np.uint64), 0
+    for start in range(0, len(postures), block):
+        sketches, squares = _sketch(postures[start : start + block], mean, axes)
+        np.dot(sketches, columns, products[: len(squares)])
+        for row in range(len(squares)):
+            point, bounds = postures[start + row], products[row]
+            slack = _ROUNDING * (squares[row] + largest) - squares[row]
+            least = _square_distance(point, centres[winner]) + unmatched[winner]
+            limit, previous = np.float32(least + slack), winner
+            for index in range(count):
+                hopeful[index] = bounds[index] <= limit
+            for eight in range(len(eights)):
+                if not eights[eight]:
+                    continue
+                for index in range(8 * eight, min(8 * eight + 8, count)):
+                    if bounds[index] <= limit and index != previous:
+                        distance = _square_distance(point, centres[index]) + unmatched[index]
+                        if distance < least or (distance == least and index < winner):
+                            least, winner, limit = distance, index, np.float32(distance + slack)
+            words[start + row] = winner
     return words

@@ -74,15 +74,15 @@ def test_a_clip_of_only_noisy_bodies_is_kept():
 @pytest.mark.parametrize("seed", range(4))
 def test_nearest_is_exact_with_near_ties_and_either_width(seed):
     random = np.random.default_rng(seed)
-    centres = random.normal(size=(400, 12)).astype(np.float32) + 3
-    centres[:250, 6:] = 0
-    centres[250:300, 6:] *= 0.05
+    centres = random.normal(size=(400, 40)).astype(np.float32) * 0.8 ** np.arange(40, dtype="f") + 3
+    centres[:250, 20:] = 0
+    centres[250:300, 20:] *= 0.05
     centres[10] = centres[3]
     ends = centres[random.integers(400, size=(2, 700))]
     share = random.choice([0, 0.3, 0.5], (700, 1)).astype(np.float32)
     points = share * ends[0] + (1 - share) * ends[1]
-    clips = [points[:300], points[300:600, :6], points[600:]]
-    expected = literal.nearest(np.concatenate([widened(clip, 12) for clip in clips]), centres)
+    clips = [points[:300], points[300:600, :20], points[600:]]
+    expected = literal.nearest(np.concatenate([widened(clip, 40) for clip in clips]), centres)
     assert PostureBatch(clips).words(KeyPoses(centres)).tolist() == expected
 
 
