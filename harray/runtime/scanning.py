@@ -12,6 +12,7 @@ from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
+from harray.errors import InputError
 from harray.runtime.kernels import kernel
 
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
@@ -23,6 +24,11 @@ _INFINITY = tuple(b"infinity")
 _POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(309)])
 _MANTISSA_LIMIT = 10**17
 _EACH_BYTE, _LOW_BITS = np.uint64(0x0101010101010101), np.uint64(0x7F7F7F7F7F7F7F7F)
+
+
+def require_line_feeds(text: bytes) -> None:
+    if b"\n" not in text and b"\r" in text.rstrip():
+        raise InputError("its lines end in CR alone; save it with LF or CRLF line ends")
 
 
 @kernel(inline="always")

@@ -68,7 +68,10 @@ class KeyPoseClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"there are {len(clips)} clips; give one label, and group, for each")
         if any(label is None or label != label for label in labels):
             raise InputError("a label is missing; label that clip or leave it out")
-        names, classes = np.unique(labels, return_inverse=True)
+        try:
+            names, classes = np.unique(labels, return_inverse=True)
+        except TypeError as error:
+            raise InputError(f"the labels cannot be sorted ({error}); use one type") from error
         if len(names) < 2:
             raise InputError("training needs clips of at least two classes")
         joints, seed = clips[0].joints.shape[1], _seed(self.random_state)

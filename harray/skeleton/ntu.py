@@ -17,6 +17,7 @@ from harray.runtime.scanning import (
     count_marks,
     first_mark,
     marks,
+    require_line_feeds,
     scan_count,
     scan_number,
     skip_blanks,
@@ -69,6 +70,7 @@ def read_ntu(path: Where) -> NtuClip:
 
 
 def parse_ntu(text: bytes) -> NtuClip:
+    require_line_feeds(text)
     # Sized by the text, so that no count inside it decides how much memory is taken.
     room = len(text) // _SHORTEST_BODY + 1
     frames, tracks = np.empty(room, np.int32), np.empty(room, np.int32)

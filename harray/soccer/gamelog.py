@@ -11,7 +11,7 @@ import numpy as np
 from isal import isal_zlib
 
 from harray.errors import InputError
-from harray.runtime.scanning import BYTE_ORDER_MARK
+from harray.runtime.scanning import BYTE_ORDER_MARK, require_line_feeds
 from harray.runtime.storage import Location, Where
 from harray.soccer.json_log import scan_json
 from harray.soccer.scan import TEAM_SIZE, ModeChange, Scan, ScoreLine
@@ -106,6 +106,7 @@ def parse_log(text: bytes) -> GameLog:
     text = text.removeprefix(BYTE_ORDER_MARK)
     header = text[:256].lstrip()[:4]
     if header in (b"ULG4", b"ULG5", b"ULG6"):
+        require_line_feeds(text)
         scan = scan_text(text, start=text.index(header) + len(header))
     elif header[:1] == b"[":
         scan = scan_json(text)

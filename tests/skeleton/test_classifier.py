@@ -102,6 +102,7 @@ def test_best_tells_an_action_from_its_changed_copy(change):
         ({"method": "paper", "k": [4, 4]}, TRAIN, LABELS, "2 values of K were given for 4"),
         ({}, TRAIN, LABELS[1:], "one label"),
         ({}, TRAIN[:3], [1, 1, 1], "two classes"),
+        ({}, TRAIN[:2], np.array([1, "a"], object), "use one type"),
         ({}, TRAIN[:2], [1, np.nan], "label is missing"),
         ({}, [TRAIN[0], np.zeros((5, 25, 3))], [0, 1], "clip 1: no frame holds"),
         ({}, [TRAIN[0], np.ones((5, 75))], [0, 1], r"clip 1: its shape is \(5, 75\)"),

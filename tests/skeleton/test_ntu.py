@@ -82,6 +82,7 @@ def test_a_file_cut_anywhere_is_refused():
         (TEXT + TEXT, "line 86: expected the end"),
         (b"<html>\n", "line 1: expected the number of frames"),
         (TEXT.decode().encode("utf-16"), "UTF-8"),
+        (TEXT.replace(b"\n", b"\r"), "CR alone"),
         (b"\n", "empty"),
         (b"999999999\n", "limit"),
         (b"1\n99999\n", "limit"),

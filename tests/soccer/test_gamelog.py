@@ -91,6 +91,7 @@ def test_a_log_cut_anywhere_keeps_its_whole_frames(name):
     ("content", "message"),
     [
         (b"ULG\x03\0\1", "binary log .* rcgverconv"),
+        (TEXT.replace(b"\n", b"\r"), "CR alone"),
         (b"", "empty"),
         (b"hello", "not a game log"),
         (b"ULG5\n", "no frames"),
