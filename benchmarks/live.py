@@ -26,7 +26,7 @@ def run():
     with scratch() as logs, Sandbox() as box:  # the monitor joins the match's private network
         command = [str(server), *(f"server::{name}={value}" for name, value in options.items())]
         box.start("server", command, logs, server_libraries(server))
-        watch = [*HARRAY, "soccer", "live", "--json"]
+        watch = ["chrt", "--other", "0", *HARRAY, "soccer", "live", "--json"]
         box.start("live", ["taskset", "-c", str(min(os.sched_getaffinity(0))), *watch], logs)
         for name in ("Left", "Right"):
             time.sleep(3)
@@ -42,7 +42,8 @@ def run():
         assert box.statuses["live"] == 0, box.output("live")
         lines = [json.loads(line) for line in box.output_path("live").read_text().splitlines()]
         rated = rate(Path(logs, "match.rcg"))
-    assert [line["cycle"] for line in lines] == rated["cycles"]
+    cycles = [line["cycle"] for line in lines]
+    assert cycles == rated["cycles"], set(cycles) ^ set(rated["cycles"])
     differences = {
         key: max(
             np.abs([line[key][side] for line in lines] - np.array(rated[key][side])).max()

@@ -13,7 +13,7 @@ from harray.soccer.match import MatchSetup, play_match
 from harray.soccer.programs import find_server, server_libraries
 from harray.soccer.sandbox import Sandbox
 
-MATCHES, LOOP_MATCHES, ALONE = 15 * CORES, 3 * CORES, 3
+MATCHES, LOOP_MATCHES, ALONE = 15 * CORES, 3 * CORES, 2
 
 
 def shell_loop(server, team, loops):

@@ -17,7 +17,7 @@ from harray.soccer.scan import Scan
 from harray.soccer.text_log import scan_text
 
 _HELLO, _GOODBYE = b"(dispinit version 5)\0", b"(dispbye)\0"
-_TIME_OVER = 2  # the play mode's number in rcssserver's types.h
+_BEFORE_KICK_OFF, _TIME_OVER = b"1", b"2"  # the play modes' numbers in rcssserver's types.h
 _MODE = re.compile(rb"\(pm (\d{1,3})\)")
 _TEAMS = re.compile(rb"\(tm (\S{1,64}) (\S{1,64}) (\d{1,4}) (\d{1,4})[ )]")
 _RETRY_SECONDS = 0.5
@@ -43,19 +43,21 @@ def live(
     """Yield each cycle's rating once, until full time or `timeout` seconds of silence."""
     if not 0 < port < 65536 or not timeout > 0:
         raise InputError("the port must be from 1 to 65535, and the timeout above zero")
-    rater, latest = Rater(model), 0  # cycle 0 is the wait for the kick-off, which no log holds
+    rater, latest = Rater(model), 0
     _frame(b"(show 0 ((b) 0 0 0 0))")  # loads the compiled reader
     with contextlib.closing(_packets(host, port, timeout)) as packets:
         for packet in packets:
-            arrived, mode = time.perf_counter(), _MODE.search(packet)
-            if not (frame := _frame(packet)):
+            arrived, found = time.perf_counter(), _MODE.search(packet)
+            mode = found[1] if found else None
+            # The wait before each half is in no log, so no model has seen it.
+            if mode == _BEFORE_KICK_OFF or not (frame := _frame(packet)):
                 continue
-            cycle, over = int(frame.cycles[0]), bool(mode and int(mode[1]) == _TIME_OVER)
+            cycle = int(frame.cycles[0])
             if cycle > latest or 0 < cycle < latest - _LATE_CYCLES:
                 latest, rating = cycle, rater.update(cycle, frame.positions[0], frame.velocities[0])
                 took = round(1000 * (time.perf_counter() - arrived), 3)
                 yield LiveCycle(rating, *_standing(packet), took)
-            if over:
+            if mode == _TIME_OVER:
                 return
 
 

@@ -140,7 +140,7 @@ def broadcast():
 def test_live_copes_with_the_network_and_ends_with_the_match(broadcast, capsys):
     log, sent = piece(attack()[:12]), [0, 1, 1, 1, 2, 5, 4, 6, 9, 10]
     packets = [b"(server_param (x 1))\0", *(packet(log, row) for row in sent), b"(show 7 ((b"]
-    port = broadcast([*packets, packet(log, 11, mode=2)])
+    port = broadcast([packet(log, 3, mode=1), *packets, packet(log, 11, mode=2)])
     assert main(["soccer", "live", "--port", str(port), "--json"]) == 0
     lines = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     expected = rate(piece(attack()[[0, 1, 2, 5, 6, 9, 10, 11]]))

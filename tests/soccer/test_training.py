@@ -58,6 +58,7 @@ def test_best_stops_poor_trials_and_reports_its_ablation(harray, brief, tmp_path
     rows = {row["model"]: row["mae"] for row in result["results"]}
     assert max(rows["best"], rows["without simulation"]) < 8 < rows["always the median"]
     assert rows["best"] != rows["without simulation"] and rows["simulator"] < rows["nothing moves"]
+    assert error_of(result["model"]) == pytest.approx(rows["best"], abs=1e-3)
     assert "Calibration" in (tmp_path / "run" / "report.html").read_text()
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from harray.runtime.grid import Cell, missing_cells, run_grid
-from harray.runtime.model_file import Arrays, under
+from harray.runtime.model_file import Arrays, prefixed, under
 from harray.runtime.nodes import gpu_share
 from harray.runtime.scratch import read_arrays, write_arrays
 from harray.runtime.storage import Location, digest
@@ -23,7 +23,7 @@ from harray.soccer.best.simulator import STEPS, train_simulator
 from harray.soccer.descent import Schedule
 from harray.soccer.gamelog import SIDES, GameLog
 from harray.soccer.metrics import mean_error, probability_summary, window_errors
-from harray.soccer.pipeline.corpus import Corpus
+from harray.soccer.pipeline.corpus import Corpus, scores_record
 from harray.soccer.situations import HORIZON
 from harray.soccer.splits import HELD_OUT, TEST, TRAIN, VALIDATION
 
@@ -171,19 +171,29 @@ class BestStages:
         )
         return pairs
 
-    def assess(self, pairs: Sequence[Pair]) -> dict[str, Row]:
-        """For the test matches, and for a pairing that was held out, the means over the seeds."""
-        corpus, table = self._corpus, self._corpus.ball_table()
+    def arrays(self, pair: Pair) -> Arrays:
+        """What a model file holds."""
+        simulator, evaluator = self.weights(pair.simulator), self.weights(pair.evaluators[BEST])
+        return prefixed("simulator", simulator) | prefixed("evaluator", evaluator)
+
+    @cached_property
+    def _ball_table(self) -> np.ndarray:
+        return self._corpus.ball_table()
+
+    def assess(self, pairs: Sequence[Pair]) -> Row:
+        """The means over the seeds."""
+        corpus, table = self._corpus, self._ball_table
         parts = [part for part in (TEST, HELD_OUT) if self.windows.get(part)]
         stages = [f"assessment-{digest(pair.evaluators)}" for pair in pairs]
         for stage, pair in zip(stages, pairs, strict=True):
             evaluators = {name: self.weights(cell) for name, cell in pair.evaluators.items()}
             models = (self.weights(pair.simulator), evaluators, table)
             corpus.extract(stage, partial(_assessment, models), parts, "Scoring")
-        return {
+        summaries = {
             part: _summary([corpus.load(stage, part) for stage in stages], corpus.counts[part])
             for part in parts
         }
+        return scores_record(summaries, self.windows)
 
 
 def _summary(seeds: Sequence[Arrays], matches: int) -> Row:

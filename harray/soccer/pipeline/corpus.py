@@ -19,7 +19,7 @@ from harray.soccer.ball_baseline import ball_counts, fit_ball_table
 from harray.soccer.gamelog import GameLog, Side
 from harray.soccer.match_store import MatchStore
 from harray.soccer.situations import windows
-from harray.soccer.splits import TEST, TRAIN, VALIDATION, MatchSplit, split_matches
+from harray.soccer.splits import HELD_OUT, TEST, TRAIN, VALIDATION, MatchSplit, split_matches
 
 _SHARD_MATCHES, _COUNTING_UNITS = 8, 16
 
@@ -100,6 +100,11 @@ class Corpus:
                 sum(map_shards(partial(_count_ball, self.store), units, "Ball positions"))
             )
         return fit_ball_table(*totals)
+
+
+def scores_record(scored: dict[str, Any], windows: dict[str, Any]) -> dict[str, Any]:
+    """The test matches' figures, with those of a held-out pairing beneath them."""
+    return {**scored[TEST], "held_out": scored.get(HELD_OUT), "windows": windows}
 
 
 def _count_windows(sides: Sequence[Side], log: GameLog, part: str, place: int) -> Arrays:

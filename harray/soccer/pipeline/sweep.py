@@ -11,12 +11,13 @@ from harray.runtime.nodes import require_shared
 from harray.runtime.runs import Run
 from harray.runtime.session import connect
 from harray.runtime.storage import Where
+from harray.soccer.models import Model
 from harray.soccer.pipeline.best import BestStages
-from harray.soccer.pipeline.corpus import Corpus, open_split
+from harray.soccer.pipeline.corpus import Corpus, open_split, scores_record
 from harray.soccer.pipeline.paper import PaperGrid, PaperStages
-from harray.soccer.splits import HELD_OUT, TEST
+from harray.soccer.splits import TEST
 
-_BEST_SEEDS = 3
+_BEST_SEEDS, _MODEL = 3, "model.safetensors"
 
 
 def paper_grid(method: str, options: dict[str, Any]) -> PaperGrid:
@@ -38,7 +39,7 @@ def sweep(
     address: str | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """Run the trials that `output` lacks, and write its report.
+    """Run the trials that `output` lacks, and write its report; "best" saves a model too.
 
     `options` are `seeds` and `epochs`. For "paper" they are also lists of `inputs`, `situations`,
     `layers`, `width` and `learning_rate`, and the LSTM's `units` and `lstm_seeds`.
@@ -49,18 +50,20 @@ def sweep(
         output, "a soccer sweep", {"method": method, "matches": split.digest, "seed": seed}
     )
     corpus = Corpus.of(store, split, run)
-    extra: dict[str, Any] = {"test_matches": [record.name for record in split.parts[TEST]]}
+    about = {"method": method, "matches": split.counts, "notes": split.notes}
+    written = {}
     with connect(address):
         require_shared(run.folder, store.frames(split.parts[TEST][0].file))
         if method == "paper":
             paper = PaperStages(corpus, seed)
-            scored = {part: {"results": rows} for part, rows in paper.tables(grid).items()}
-            extra["windows"] = paper.windows
+            tables = {part: {"results": rows} for part, rows in paper.tables(grid).items()}
+            scored = scores_record(tables, paper.windows)
         else:
             best = BestStages(corpus, seed, options.get("epochs"))
             pairs = best.train(options.get("seeds", _BEST_SEEDS), search=True)
-            scored = best.assess(pairs)
-            extra |= {"windows": best.windows, "search": best.searched, "chosen": pairs[0].chosen}
-    about = {"method": method, "matches": split.counts, "notes": split.notes}
-    record = run.record(about | scored[TEST] | {"held_out": scored.get(HELD_OUT)} | extra)
-    return run.finish(record, soccer_page(record))
+            scored = best.assess(pairs) | {"search": best.searched, "chosen": pairs[0].chosen}
+            own = run.record(about | best.assess(pairs[:1]) | {"chosen": pairs[0].chosen})
+            Model(method, best.arrays(pairs[0]), own).save(run.folder / _MODEL)
+            written["model"] = str(run.folder / _MODEL)
+    record = run.record(about | scored | {"test_matches": [r.name for r in split.parts[TEST]]})
+    return run.finish(record, soccer_page(record)) | written

@@ -15,7 +15,7 @@ from harray.soccer.history import CONSECUTIVE
 from harray.soccer.metrics import mean_error
 from harray.soccer.models import KIND, Model
 from harray.soccer.pipeline.best import BEST, BestStages
-from harray.soccer.pipeline.corpus import Corpus, open_split
+from harray.soccer.pipeline.corpus import Corpus, open_split, scores_record
 from harray.soccer.pipeline.limits import require_within
 from harray.soccer.pipeline.paper import PaperGrid, PaperStages
 from harray.soccer.pipeline.sweep import paper_grid
@@ -68,10 +68,7 @@ def train(
 def _best(corpus: Corpus, epochs: int | None, seed: int) -> tuple[Arrays, dict[str, Any]]:
     stages = BestStages(corpus, seed, epochs)
     (pair,) = stages.train(seeds=1, search=False)
-    scored = stages.assess([pair])
-    arrays = prefixed("simulator", stages.weights(pair.simulator))
-    arrays |= prefixed("evaluator", stages.weights(pair.evaluators[BEST]))
-    return arrays, scored[TEST] | {"held_out": scored.get(HELD_OUT), "windows": stages.windows}
+    return stages.arrays(pair), stages.assess([pair])
 
 
 def _paper(corpus: Corpus, grid: PaperGrid, seed: int) -> tuple[Arrays, dict[str, Any]]:
@@ -92,4 +89,4 @@ def _paper(corpus: Corpus, grid: PaperGrid, seed: int) -> tuple[Arrays, dict[str
         "ball_table": corpus.ball_table()
     }
     arrays |= prefixed("evaluator", stages.weights(cell))
-    return arrays, rows[TEST] | {"held_out": rows.get(HELD_OUT), "windows": stages.windows}
+    return arrays, scores_record(rows, stages.windows)
