@@ -1,4 +1,4 @@
-"""`live` on one core against a real server in real time, and its agreement with `rate`."""
+"""`live` on its own core against a real server in real time, and its agreement with `rate`."""
 
 import json
 import os
@@ -21,19 +21,21 @@ def run():
     options = {
         "auto_mode": "true", "half_time": HALF_TIME, "nr_extra_halfs": 0, "text_logging": "false",
         "penalty_shoot_outs": "false", "game_log_fixed": "true", "game_log_fixed_name": "match",
-        "game_over_wait": 5,
+        "game_over_wait": 5, "kick_off_wait": 10,
     }  # fmt: skip
+    own, *others = map(str, sorted(os.sched_getaffinity(0)))
+    elsewhere = ["taskset", "-c", ",".join(others or [own])]
     with scratch() as logs, Sandbox() as box:  # the monitor joins the match's private network
         command = [str(server), *(f"server::{name}={value}" for name, value in options.items())]
-        box.start("server", command, logs, server_libraries(server))
+        box.start("server", [*elsewhere, *command], logs, server_libraries(server))
         watch = ["chrt", "--other", "0", *HARRAY, "soccer", "live", "--json"]
-        box.start("live", ["taskset", "-c", str(min(os.sched_getaffinity(0))), *watch], logs)
+        box.start("live", ["taskset", "-c", own, *watch], logs)
         for name in ("Left", "Right"):
             time.sleep(3)
             team = Team(folder, name)
             box.start(
                 name,
-                team.commands(host="127.0.0.1", port=6000, coach_port=6002)[0],
+                [*elsewhere, *team.commands(host="127.0.0.1", port=6000, coach_port=6002)[0]],
                 folder,
                 team.libraries(),
             )

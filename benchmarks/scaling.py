@@ -6,7 +6,7 @@ from benchmarks.measuring import CORES, NTU60_CLIPS, external, harray, scratch, 
 
 SMALL_STORE = {"RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES": str(100 << 20)}
 PROJECTED_CORES = (8, 64, 512)
-GRID = ("-k", "8,32", "--levels", "3")
+GRID = ("-k", "32", "--levels", "3")
 
 
 def figures(job, size, runs):

@@ -25,7 +25,10 @@ def compared(ours, theirs):
 def run():
     matches = external("HARRAY_MATCHES", "a campaign's folder")
     held = [f"--hold-out={pairing}" for pairing in os.environ.get("HARRAY_HOLD_OUT", "").split()]
-    extra = {"paper": shlex.split(os.environ.get("HARRAY_PAPER_OPTIONS", "")), "best": []}
+    extra = {
+        method: shlex.split(os.environ.get(f"HARRAY_{method.upper()}_OPTIONS", ""))
+        for method in ("paper", "best")
+    }
     paper, best = (
         harray(
             "soccer",

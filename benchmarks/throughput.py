@@ -13,7 +13,7 @@ from harray.soccer.match import MatchSetup, play_match
 from harray.soccer.programs import find_server, server_libraries
 from harray.soccer.sandbox import Sandbox
 
-MATCHES, LOOP_MATCHES, ALONE = 15 * CORES, 3 * CORES, 2
+MATCHES, LOOP_MATCHES, ALONE = 15 * CORES, 2 * CORES, 2
 
 
 def shell_loop(server, team, loops):
@@ -65,5 +65,5 @@ def run():
         "share of it": rate / limit,
         "parsing's share": parsing,
     }
-    for loops in (CORES, CORES + 1):
+    for loops in (CORES, 2 * CORES):
         yield {"shell loops": loops, "matches an hour": shell_loop(server, team, loops)}
