@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from harray.errors import InputError
@@ -78,7 +79,7 @@ class Split:
     test: frozenset[str]
     notes: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def actions(self) -> list[int]:
         """The classes that it trains, in order."""
         return sorted({action_of(name) for name in self.train})
