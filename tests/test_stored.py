@@ -1,6 +1,6 @@
-"""Files of each released format, made from synthetic clips, still open and mean the same.
+"""Files of each released format still open and mean the same.
 
-The bundled matches and the shipped model are the soccer side's files of format 1.
+They were made from synthetic clips and from the bundled matches, which are in format 1 themselves.
 """
 
 import json
@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harray import skeleton
+from harray import skeleton, soccer
+from tests.soccer.matches import LOGS
 
 FORMAT_1 = Path(__file__).with_name("stored") / "format1"
 
@@ -22,6 +23,13 @@ def test_a_model_gives_the_score_that_it_gave(method):
     assert score == pytest.approx(
         json.loads((FORMAT_1 / "scores.json").read_text())[method], abs=1e-3
     )
+
+
+@pytest.mark.parametrize("method", ["paper", "best"])
+def test_a_soccer_model_gives_the_ratings_that_it_gave(method):
+    found = soccer.rate(LOGS / "v6.rcg.gz", FORMAT_1 / f"soccer-{method}.model")
+    for key, ratings in json.loads((FORMAT_1 / "ratings.json").read_text())[method].items():
+        np.testing.assert_allclose(list(found[key].values()), ratings, rtol=1e-3, atol=1e-5)
 
 
 def test_a_run_extends_on_its_clips(ray, tmp_path):

@@ -16,7 +16,7 @@ from harray.runtime.storage import Location, Where
 
 Arrays = dict[str, np.ndarray]
 
-FORMAT = 1
+FORMAT = 2
 MAX_MODEL_BYTES = 4 << 30
 _LENGTH_BYTES = 8
 

@@ -6,6 +6,7 @@ from harray.runtime.model_file import under
 from harray.soccer.best import simulator
 from harray.soccer.best.examples import known_at, situation_examples
 from harray.soccer.best.features import state_features
+from harray.soccer.best.threats import threat_features
 from harray.soccer.descent import Schedule, keep_best
 from harray.soccer.layers import dense, new_layers, new_lstm
 from harray.soccer.models import Model
@@ -68,7 +69,8 @@ def test_the_best_epoch_is_kept_and_ten_worse_ones_end_training():
 
 def test_every_input_is_filled_in_and_varies():
     known = known_at(sample_match(), np.arange(0, 5999, 3))
-    features = state_features(known.positions[:, 0].copy(), known.velocities)
+    state = known.positions[:, 0].copy(), known.velocities
+    features = np.hstack([state_features(*state), threat_features(*state)])
     inputs = simulator.object_inputs(*known)
     assert np.isfinite(features).all() and (features.std(axis=0) > 1e-3).all()
     assert np.abs(inputs).max() < 30 and (inputs.std(axis=(0, 1)) > 1e-2).all()

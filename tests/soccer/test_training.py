@@ -45,7 +45,7 @@ def test_the_papers_tables_and_model_agree(harray, tmp_path):
 @pytest.fixture
 def brief(monkeypatch):
     monkeypatch.setattr(best, "SIMULATOR", best.SIMULATOR | {"width": 32, "epochs": 0.5})
-    monkeypatch.setattr(best, "EVALUATOR", best.EVALUATOR | {"members": 2, "epochs": 4.0})
+    monkeypatch.setattr(best, "EVALUATOR", best.EVALUATOR | {"members": 2, "epochs": 2.0})
     monkeypatch.setattr(best, "_SIMULATOR_SPACE", {"learning_rate": (1e-7, 0.003)})
     monkeypatch.setattr(best, "_EVALUATOR_SPACE", {"learning_rate": (0.003, 1e-7)})
 

@@ -8,9 +8,11 @@ from __future__ import annotations
 import numpy as np
 
 from harray.runtime.model_file import Arrays
-from harray.soccer.best.features import BALL_DECAY, PLAYER_DECAY, state_features
+from harray.soccer.best.features import STATE_FEATURES, state_features
+from harray.soccer.best.reach import BALL_DECAY, PLAYER_DECAY
+from harray.soccer.best.threats import THREAT_FEATURES, threat_features
 from harray.soccer.best.views import in_view, signs
-from harray.soccer.history import History
+from harray.soccer.history import LAGS, History
 from harray.soccer.layers import dense, sigmoid
 from harray.soccer.scan import OBJECTS
 from harray.soccer.situations import HORIZON
@@ -18,22 +20,31 @@ from harray.soccer.situations import HORIZON
 _DECAYS = np.array([BALL_DECAY, *[PLAYER_DECAY] * (OBJECTS - 1)], np.float32)[:, None]
 _FURTHEST = 6.0  # standard deviations; teams unlike the training teams stay within reach
 GOAL, WAIT = 0, slice(1, 1 + HORIZON)  # a network's outputs; any further ones only help it learn
+_PAST_AND_PRESENT = STATE_FEATURES + 2 * (len(LAGS) - 1)
+FUTURE = slice(_PAST_AND_PRESENT, _PAST_AND_PRESENT + STATE_FEATURES)  # the simulated inputs
+INPUTS = FUTURE.stop + THREAT_FEATURES
 
 
-def evaluator_inputs(known: History, future: np.ndarray | None) -> np.ndarray:
-    """(N * 2, inputs): each team's view of each cycle. The future's columns come last."""
+def evaluator_inputs(known: History, future: np.ndarray) -> np.ndarray:
+    """(N * 2, INPUTS): each team's view of each cycle.
+
+    A stored model reads as many leading columns as it was trained on, so new ones go last.
+    """
     factors = signs(known.positions[:, 0])
     present, velocities = (in_view(a, factors) for a in (known.positions[:, 0], known.velocities))
     trail = in_view(known.positions[:, 1:] - known.positions[:, :1], factors)[:, :, 0]
-    columns = [state_features(present, velocities), *np.arcsinh(trail).transpose(1, 0, 2)]
-    if future is not None:
-        last, step = future[:, -1], future[:, -1] - future[:, -2]
-        columns.append(state_features(in_view(last, factors), in_view(step * _DECAYS, factors)))
+    last, step = future[:, -1], future[:, -1] - future[:, -2]
+    columns = [
+        state_features(present, velocities),
+        *np.arcsinh(trail).transpose(1, 0, 2),
+        state_features(in_view(last, factors), in_view(step * _DECAYS, factors)),
+        threat_features(present, velocities),
+    ]
     return np.concatenate(columns, axis=1)
 
 
 def member_outputs(weights: Arrays, inputs: np.ndarray) -> np.ndarray:
-    """(members, N, outputs). Inputs beyond those that it was trained on are passed over."""
+    """(members, N, outputs)."""
     scaled = standardised(weights, inputs)
     members = [name.removesuffix("0.bias") for name in weights if name.endswith(".0.bias")]
     return np.stack([dense(np, weights, member, scaled) for member in sorted(members)])

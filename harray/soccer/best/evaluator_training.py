@@ -7,19 +7,21 @@ every cycle has an answer to. And most of its target is its own rating a few cyc
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from harray.runtime.model_file import Arrays, prefixed
-from harray.soccer.best.evaluator import GOAL, WAIT, member_outputs, standardised
+from harray.soccer.best.evaluator import FUTURE, GOAL, WAIT, member_outputs, standardised
 from harray.soccer.best.examples import LOOKS_AHEAD, Examples
 from harray.soccer.descent import Schedule, descend, low_precision
 from harray.soccer.layers import Tensor, Weights, dense, new_layers
 from harray.soccer.situations import HORIZON
 
-_OWN_SHARE = 0.85  # of a target; the rest is what really happened
+_OWN_SHARE = 0.95  # of a target; the rest is what really happened
+_WAIT_WEIGHT = 2.0
 _ROWS_AT_A_TIME = 4096
 
 
@@ -32,6 +34,11 @@ def _blurred_waits() -> np.ndarray:
 
 
 _BLURRED_WAITS = _blurred_waits()
+
+
+def _in_parts(work: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
+    parts = np.array_split(rows, 1 + len(rows) // _ROWS_AT_A_TIME)
+    return np.concatenate([work(part) for part in parts])
 
 
 def _loss(dropout: float, torch: Any, weights: Weights, *columns: Tensor) -> Tensor:
@@ -58,7 +65,8 @@ def _loss(dropout: float, torch: Any, weights: Weights, *columns: Tensor) -> Ten
         outputs[:, GOAL], targets.sum(1).clamp(max=1), batch.counts
     )
     wait = -(batch.counts * (targets * outputs[:, WAIT].log_softmax(1)).sum(1)).mean()
-    return goal + wait + learning * (outputs[:, WAIT.stop :] - batch.course).abs().mean()
+    course = (outputs[:, WAIT.stop :] - batch.course).abs().mean()
+    return goal + _WAIT_WEIGHT * wait + learning * course
 
 
 def train_evaluator(
@@ -67,6 +75,7 @@ def train_evaluator(
     width: int,
     dropout: float,
     members: int,
+    simulated: bool,
     schedule: Schedule,
     seed: int,
 ) -> tuple[Arrays, float]:
@@ -74,11 +83,14 @@ def train_evaluator(
     random, errors = np.random.default_rng(seed), []
     sample = train.inputs[:: 1 + len(train.inputs) // 100_000].astype(np.float32)
     weights = {"mean": sample.mean(axis=0), "spread": sample.std(axis=0) + 1e-2}
+    if not simulated:
+        weights["spread"][FUTURE] = np.inf  # which turns those inputs into zeros
+
+    def scaled(inputs: np.ndarray) -> np.ndarray:
+        return _in_parts(lambda part: standardised(weights, part).astype(np.float16), inputs)
+
     learn, check = (
-        part._replace(
-            inputs=standardised(weights, part.inputs).astype(np.float16),
-            later_inputs=standardised(weights, part.later_inputs).astype(np.float16),
-        )
+        part._replace(inputs=scaled(part.inputs), later_inputs=scaled(part.later_inputs))
         for part in (train, validation)
     )
     for member in range(members):
@@ -104,8 +116,7 @@ def _calibration(weights: Arrays, train: Examples, validation: Examples) -> np.n
     from scipy.special import expit
 
     def log_odds(inputs: np.ndarray) -> np.ndarray:
-        parts = np.array_split(inputs, 1 + len(inputs) // _ROWS_AT_A_TIME)
-        return np.concatenate([member_outputs(weights, p)[..., GOAL].mean(axis=0) for p in parts])
+        return _in_parts(lambda part: member_outputs(weights, part)[..., GOAL].mean(axis=0), inputs)
 
     unseen, scores = log_odds(validation.inputs), validation.waits > 0
     odds = np.concatenate([log_odds(train.inputs), unseen]).astype(np.float64)

@@ -8,7 +8,7 @@ import numpy as np
 
 from harray.runtime.model_file import Arrays
 from harray.soccer.best.evaluator import evaluator_inputs
-from harray.soccer.best.features import GOAL_X
+from harray.soccer.best.reach import GOAL_X
 from harray.soccer.best.simulator import STEPS, examples, simulate
 from harray.soccer.gamelog import SIDES, GameLog
 from harray.soccer.history import History, history
@@ -17,7 +17,7 @@ from harray.soccer.situations import UNKNOWN, cycles_to_goal, spell_starts
 LOOKS_AHEAD = np.array([3, 6, 10, 15, 22, 30, 40, 50])
 _SOONEST_LATER, _LATEST_LATER = 2, 10
 _ATTACKING_X = 20.0
-_KEPT_ATTACKING, _KEPT_ELSEWHERE = 0.3, 0.05  # of the cycles with no goal ahead
+_KEPT_ATTACKING, _KEPT_ELSEWHERE = 0.6, 0.1  # of the cycles with no goal ahead
 
 
 class Examples(NamedTuple):
@@ -29,10 +29,6 @@ class Examples(NamedTuple):
     counts: np.ndarray  # (N,): how many cycles each stands for, since quiet ones are thinned
     later_inputs: np.ndarray  # (N, inputs): the same view a few cycles on
     later_by: np.ndarray  # (N,): how many; 0 if a goal or a break comes first
-
-    def without_last(self, columns: int) -> Examples:
-        kept = np.s_[:, :-columns]
-        return self._replace(inputs=self.inputs[kept], later_inputs=self.later_inputs[kept])
 
 
 def known_at(log: GameLog, rows: np.ndarray) -> History:

@@ -16,9 +16,9 @@ from harray.runtime.nodes import gpu_share
 from harray.runtime.scratch import read_arrays, write_arrays
 from harray.runtime.storage import Location, digest
 from harray.soccer.best.assessment import assess
+from harray.soccer.best.evaluator import INPUTS
 from harray.soccer.best.evaluator_training import train_evaluator
 from harray.soccer.best.examples import Examples, motion_examples, situation_examples
-from harray.soccer.best.features import STATE_FEATURES
 from harray.soccer.best.simulator import STEPS, train_simulator
 from harray.soccer.descent import Schedule
 from harray.soccer.gamelog import SIDES, GameLog
@@ -30,14 +30,14 @@ from harray.soccer.splits import HELD_OUT, TEST, TRAIN, VALIDATION
 Row = dict[str, Any]
 
 BEST, ABLATED = "best", "without simulation"
-SIMULATOR = {"width": 192, "units": 16, "learning_rate": 0.003, "epochs": 4.0}
-EVALUATOR = {"width": 128, "dropout": 0.1, "learning_rate": 0.003, "epochs": 8.0, "members": 4}
+SIMULATOR = {"width": 192, "units": 32, "learning_rate": 0.006, "epochs": 4.0}
+EVALUATOR = {"width": 192, "dropout": 0.05, "learning_rate": 0.006, "epochs": 4.0, "members": 4}
 _SIMULATOR_SPACE = {"width": (128, 192), "units": (16, 32), "learning_rate": (0.003, 0.006)}
-_EVALUATOR_SPACE = {"width": (128, 192), "dropout": (0.1, 0.15), "learning_rate": (0.003, 0.006)}
+_EVALUATOR_SPACE = {"width": (128, 192), "dropout": (0.05, 0.1), "learning_rate": (0.003, 0.006)}
 _RUNGS = (1 / 16, 1 / 4)  # of a full training; a quarter of the trials go on from each
 _MOTION_CYCLES = {TRAIN: 120_000, VALIDATION: 10_000}
 _MOTION_CYCLES_A_MATCH = 3000
-_UNTHINNED_MATCHES = 400  # beyond this, fewer of each match's quiet cycles are kept
+_UNTHINNED_MATCHES = 200  # beyond this, fewer of each match's quiet cycles are kept
 _LEARNING = (TRAIN, VALIDATION)
 
 
@@ -58,6 +58,11 @@ class Pair:
 
 def _random(seed: int, part: str, place: int) -> np.random.Generator:
     return np.random.default_rng([seed, part == TRAIN, place])
+
+
+def _stage(evaluator: Cell) -> str:
+    """The name of an evaluator's examples."""
+    return digest([evaluator["simulator"], evaluator["inputs"]])
 
 
 def _motion(counts: dict[str, int], seed: int, log: GameLog, part: str, place: int) -> Arrays:
@@ -104,13 +109,10 @@ class BestStages:
         return {"validation_loss": found.error}
 
     def evaluator_trial(self, cell: Cell) -> Row:
-        parts = [Examples(**self._corpus.load(digest(cell["simulator"]), p)) for p in _LEARNING]
-        if not cell["simulated"]:
-            parts = [part.without_last(STATE_FEATURES) for part in parts]
-        schedule, seed = self._schedule(cell, 512, 0.1), self._seed + cell["repeat"]
-        weights, loss = train_evaluator(
-            parts[0], parts[1], cell["width"], cell["dropout"], cell["members"], schedule, seed
-        )
+        train, validation = (Examples(**self._corpus.load(_stage(cell), p)) for p in _LEARNING)
+        schedule, seed = self._schedule(cell, 512, 0.25), self._seed + cell["repeat"]
+        design = cell["width"], cell["dropout"], cell["members"], cell["simulated"]
+        weights, loss = train_evaluator(train, validation, *design, schedule, seed)
         write_arrays(self._file(cell), weights)
         return {"validation_loss": loss}
 
@@ -123,11 +125,9 @@ class BestStages:
     def _evaluators(self, cells: Sequence[Cell], title: str) -> list[Row]:
         thinning = min(1.0, _UNTHINNED_MATCHES / self._corpus.counts[TRAIN])
         for cell in missing_cells(self._corpus.run, cells):
-            simulator = cell["simulator"]
-            draw = partial(
-                _situations, self.weights(simulator), thinning, self._seed + cell["repeat"]
-            )
-            self._corpus.extract(digest(simulator), draw, _LEARNING, "Simulated futures")
+            simulator = self.weights(cell["simulator"])
+            draw = partial(_situations, simulator, thinning, self._seed + cell["repeat"])
+            self._corpus.extract(_stage(cell), draw, _LEARNING, "Simulated futures")
         return run_grid(self.evaluator_trial, cells, self._corpus.run, title, gpu_share())
 
     def _search(self, name: str, run: Any, usual: Cell, space: dict[str, Any], fixed: Cell) -> Cell:
@@ -149,7 +149,8 @@ class BestStages:
         """With `search`, choose both networks' settings on the validation matches first, and
         train each seed's evaluator without the simulator too."""
         shortened = {"epochs": float(self._epochs)} if self._epochs else {}
-        simulator, evaluator = SIMULATOR | shortened, EVALUATOR | shortened
+        # With the inputs in the cell, a trial that was trained on others is never taken for it.
+        simulator, evaluator = SIMULATOR | shortened, EVALUATOR | shortened | {"inputs": INPUTS}
         if search:
             simulator = self._search(
                 "simulator", self._simulators, simulator, _SIMULATOR_SPACE, {"repeat": 0}

@@ -1,0 +1,51 @@
+"""Who can reach a moving ball, by the server's default physics, in one team's view."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from harray.runtime.kernels import FAST_MATH, kernel
+from harray.soccer.best.pairs import norm
+from harray.soccer.scan import OBJECTS, TEAM_SIZE
+
+GOAL_X, GOAL_HALF_WIDTH = 52.5, 7.01
+BALL_DECAY, PLAYER_DECAY = 0.94, 0.4
+THEIRS = 1 + TEAM_SIZE  # the first opponent, after the ball and the team's own
+REACH = 1.1
+_PLAYER_SPEED, _KICK_SPEED, _LONGEST_CHASE = 1.0, 2.5, 30
+
+
+@kernel(fastmath=FAST_MATH)
+def rolled(cycles: float) -> float:
+    """How far the ball rolls in that time, as a multiple of its velocity."""
+    return (1 - BALL_DECAY**cycles) / (1 - BALL_DECAY)
+
+
+@kernel(fastmath=FAST_MATH, _nrt=False)
+def margin(now: np.ndarray, x: float, y: float, to_x: float, to_y: float) -> float:
+    """By how many metres the best-placed opponent misses a kick from (x, y) to the target."""
+    length = norm(to_x - x, to_y - y) + 1e-6
+    along_x, along_y, least = (to_x - x) / length, (to_y - y) / length, 8.0
+    for item in range(THEIRS, OBJECTS):
+        off_x, off_y = now[item, 0] - x, now[item, 1] - y
+        along = min(max(off_x * along_x + off_y * along_y, 0.0), length)
+        miss = norm(off_x - along * along_x, off_y - along * along_y)
+        least = min(least, miss - REACH - 0.8 * _PLAYER_SPEED * along / _KICK_SPEED)
+    return max(least, -8.0)
+
+
+@kernel(fastmath=FAST_MATH, _nrt=False)
+def chase(now: np.ndarray, speed: np.ndarray, item: int) -> float:
+    """The cycles that a player needs to reach the rolling ball."""
+    x = now[0, 0] - now[item, 0] - speed[item, 0] / (1 - PLAYER_DECAY)
+    y = now[0, 1] - now[item, 1] - speed[item, 1] / (1 - PLAYER_DECAY)
+    short = norm(now[0, 0] - now[item, 0], now[0, 1] - now[item, 1]) - REACH
+    if short <= 0:
+        return 0.0
+    share = 1.0
+    for cycle in range(_LONGEST_CHASE):
+        x, y, share = x + speed[0, 0] * share, y + speed[0, 1] * share, share * BALL_DECAY
+        before, short = short, norm(x, y) - REACH - _PLAYER_SPEED * (cycle + 0.5)
+        if short <= 0:
+            return cycle + before / (before - short)
+    return _LONGEST_CHASE + short
