@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar
 
 from harray.errors import InputError
+from harray.methods import METHODS
 
 Item = TypeVar("Item")
 Result = dict[str, Any]
@@ -47,9 +48,7 @@ def add_output(parser: argparse.ArgumentParser, metavar: str, summary: str) -> N
 
 
 def add_method(parser: argparse.ArgumentParser, default: str) -> None:
-    parser.add_argument(
-        "--method", choices=("paper", "best"), default=default, help=f"(default: {default})"
-    )
+    parser.add_argument("--method", choices=METHODS, default=default, help=f"(default: {default})")
 
 
 def seed_number(text: str) -> int:

@@ -35,6 +35,10 @@ class Shard(NamedTuple):
     file: Location
     names: tuple[str, ...]
 
+    def stage_file(self, work: Location, stage: str) -> Location:
+        """Where a stage of a run keeps what it makes of these clips."""
+        return work / f"{stage}-{digest(self.names)}"
+
     def clips(self) -> Iterator[tuple[str, Clip]]:
         table, wanted = read_table(self.file, ["name", *Clip._fields]), set(self.names)
         columns = [column_arrays(table[field]) for field in Clip._fields]

@@ -16,15 +16,19 @@ class ClassPostures:
 
     def __init__(self, clips: Sequence[np.ndarray], width: int, index: int, name: object) -> None:
         used = max(clip.shape[1] for clip in clips)
-        self.frames = sum(map(len, clips))
+        self._frames = sum(map(len, clips))
         self._points = Points(np.concatenate([widened(clip, used) for clip in clips]), width)
         self._width, self._index, self._name = width, index, name
 
-    def key_poses(self, k: int, seed: int) -> np.ndarray:
-        """(k, width). Each class has a random stream of its own, so no order of work matters."""
-        if self.frames < k:
+    def key_poses(self, k: int, seed: int, rehearsal: bool = False) -> np.ndarray:
+        """(k, width). Each class has a random stream of its own, so no order of work matters.
+
+        A `rehearsal` has only some of the clips, so it makes do with fewer key poses if it must.
+        """
+        k = min(k, self._frames) if rehearsal else k
+        if self._frames < k:
             raise InputError(
-                f"class {self._name} has {self.frames} training frames, fewer than K = {k}; "
+                f"class {self._name} has {self._frames} training frames, fewer than K = {k}; "
                 "lower K or add clips"
             )
         centres = self._points.centres(k, np.random.default_rng([seed, self._index, k]))

@@ -73,7 +73,7 @@ def _fit_paper_on(
     for index, k in enumerate(job.settings.class_ks(len(job.labels))):
         own = [features[row] for row in rows[job.classes[rows] == index]]
         points = ClassPostures(own, width, index, repr(job.labels[index]))
-        centres.append(points.key_poses(min(k, points.frames) if rehearsal else k, job.seed))
+        centres.append(points.key_poses(k, job.seed, rehearsal))
     key_poses, levels = KeyPoses(np.concatenate(centres)), job.settings.levels
     batch, vocabulary = PostureBatch([features[row] for row in rows]), len(key_poses.centres)
     histograms = pyramids(batch.words(key_poses), batch.lengths, vocabulary, levels)

@@ -8,6 +8,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from harray.errors import InputError
+from harray.methods import checked_method
 
 ClassKs = int | Sequence[int]
 
@@ -68,12 +69,6 @@ class Settings:
             "levels": self.levels,
             "c": self.c,
         }
-
-
-def checked_method(method: str) -> str:
-    if method not in ("paper", "best"):
-        raise InputError(f"method must be 'paper' or 'best', not {method!r}")
-    return method
 
 
 def _whole(name: str, value: Any, limit: int) -> int:

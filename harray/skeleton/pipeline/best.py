@@ -44,18 +44,14 @@ class Fitted:
     scored: dict[str, Any]  # on the test side, or on held-out subjects if there is none
 
 
-def _file(work: Location, stage: str, shard: Shard) -> Location:
-    return work / f"{stage}-{digest(shard.names)}"
-
-
 def _store_actors(work: Location, shard: Shard) -> None:
     found = actors([clip for _, clip in shard.clips()])
-    write_arrays(_file(work, "actors", shard), found._asdict())
+    write_arrays(shard.stage_file(work, "actors"), found._asdict())
 
 
 def _store_features(work: Location, stage: str, encoder: Encoder, shard: Shard) -> None:
-    features = encoder.encode(Actors(**read_arrays(_file(work, "actors", shard))))
-    write_arrays(_file(work, stage, shard), {"features": features.astype(np.float16)})
+    features = encoder.encode(Actors(**read_arrays(shard.stage_file(work, "actors"))))
+    write_arrays(shard.stage_file(work, stage), {"features": features.astype(np.float16)})
 
 
 class BestStages:
@@ -66,7 +62,7 @@ class BestStages:
         self._run, self._seed = run, seed
 
     def _map(self, work: Any, stage: str, title: str) -> None:
-        todo = [s for s in self._shards if not _file(self._run.work, stage, s).exists()]
+        todo = [s for s in self._shards if not s.stage_file(self._run.work, stage).exists()]
         with self._run.timed(title.lower()):
             map_shards(work, todo, title, [len(shard.names) for shard in todo])
 
@@ -77,7 +73,7 @@ class BestStages:
         """Shard by shard, the `wanted` clips' names and their rows of what `stage` stored."""
         for shard in self._shards:
             if rows := [row for row, name in enumerate(shard.names) if name in wanted]:
-                stored = read_arrays(_file(self._run.work, stage, shard))
+                stored = read_arrays(shard.stage_file(self._run.work, stage))
                 yield [shard.names[row] for row in rows], {k: v[rows] for k, v in stored.items()}
 
     def _fit_encoder(self, names: Sequence[str], settings: Settings) -> tuple[Encoder, Actors]:

@@ -55,7 +55,7 @@ class _Piece:
     work: Location
 
     def file(self, stage: str) -> Location:
-        return self.work / f"{stage}-{digest(self.shard.names)}"
+        return self.shard.stage_file(self.work, stage)
 
 
 class PaperStages:
@@ -182,8 +182,7 @@ def _store_key_poses(seed: int, job: _ClassJob) -> None:
                 ordered = [clips[split][name] for name in sorted(clips[split])]
                 label = f"A{job.action:03} ({class_name(job.action)})"
                 points = {split: ClassPostures(ordered, WIDTH, index, label)}
-            k = min(k, points[split].frames) if split == REHEARSAL else k
-            found[key] = points[split].key_poses(k, seed)
+            found[key] = points[split].key_poses(k, seed, split == REHEARSAL)
         return found
 
     keep_arrays(job.file, sorted(job.wanted), compute)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from harray.errors import InputError
+from harray.methods import checked_method
 from harray.report.skeleton_page import Gallery, skeleton_page
 from harray.runtime.grid import MAX_CELLS, missing_cells, run_grid
 from harray.runtime.nodes import require_shared
@@ -19,7 +20,7 @@ from harray.skeleton.pipeline.best import BestStages
 from harray.skeleton.pipeline.paper import PaperStages
 from harray.skeleton.protocols import Split, split
 from harray.skeleton.published import published_accuracy
-from harray.skeleton.settings import GRIDS, ClassKs, Settings, checked_method
+from harray.skeleton.settings import GRIDS, ClassKs, Settings
 
 Rows = list[dict[str, Any]]
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from harray.errors import InputError
+from harray.methods import checked_method
 from harray.report.soccer_page import soccer_page
 from harray.runtime.nodes import require_shared
 from harray.runtime.runs import Run
@@ -22,9 +23,7 @@ _BEST_SEEDS, _MODEL = 3, "model.safetensors"
 
 def paper_grid(method: str, options: dict[str, Any]) -> PaperGrid:
     """The checked options. `best` takes only the number of seeds and of epochs."""
-    if method not in ("paper", "best"):
-        raise InputError(f"method must be 'paper' or 'best', not {method!r}")
-    if method == "best" and (extra := sorted(set(options) - {"seeds", "epochs"})):
+    if checked_method(method) == "best" and (extra := sorted(set(options) - {"seeds", "epochs"})):
         raise InputError(f"{', '.join(extra)} can be set only for the method 'paper'")
     return PaperGrid(**options)
 

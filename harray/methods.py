@@ -1,0 +1,13 @@
+"""The two methods that each pipeline offers."""
+
+from __future__ import annotations
+
+from harray.errors import InputError
+
+METHODS = ("paper", "best")
+
+
+def checked_method(method: str) -> str:
+    if method not in METHODS:
+        raise InputError(f"method must be 'paper' or 'best', not {method!r}")
+    return method
