@@ -1,6 +1,7 @@
 """k-means: a k-means++ start, then Lloyd's steps to scikit-learn's default tolerance.
 
-Hamerly's bounds spare most points the search in most steps, and leave the result as it was.
+Each point keeps an upper bound on the distance to its centre, and a lower bound for each group of
+the others (Ding et al., 2015). These spare most points the search, and leave the result as it was.
 """
 
 from __future__ import annotations
@@ -12,7 +13,9 @@ import numpy as np
 from harray.runtime.kernels import FAST_MATH, kernel
 
 _TOLERANCE, _MAX_STEPS = 1e-4, 300
-_BLOCK = 256  # points in one product
+_BLOCK, _SCAN = 256, 2048  # points in one product, and in one pass over the bounds
+_GROUPS = 16
+_FAR = np.float32(3e38)
 # The start is chosen among a sample; the steps use every point.
 _SAMPLE_FLOOR, _SAMPLE_A_CENTRE = 4096, 128
 
@@ -54,7 +57,7 @@ def _plus_plus(points: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """Each next centre is the best of a few, drawn in proportion to their squared distance."""
     count, (k, tries) = len(points), draws.shape
     centres = np.empty((k, points.shape[1]), np.float32)
-    least, running = np.full(count, 3e38, np.float32), np.arange(1.0, count + 1)
+    least, running = np.full(count, _FAR), np.arange(1.0, count + 1)
     tried, kept = np.empty(count, np.float32), np.empty(count, np.float32)
     for centre in range(k):
         lowest = np.inf
@@ -89,92 +92,105 @@ def _move(point: np.ndarray, old: int, new: int, sums: np.ndarray, counts: np.nd
 
 
 @kernel(fastmath=FAST_MATH | {"nnan"})
-def _keep_two_least(
-    products: np.ndarray,
-    squares: np.ndarray,
-    least: np.ndarray,
-    next_least: np.ndarray,
-    winner: np.ndarray,
-) -> None:
-    """Update each point's two least values of |c|^2 - 2 c.x, from `products` (centres, points)."""
-    for centre in range(products.shape[0]):
-        square, index, row = squares[centre], np.int32(centre), products[centre]
+def _nearest(
+    products: np.ndarray, lengths: np.ndarray, squares: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Turn `products` (centres, points) into squared distances, and find each point's least."""
+    least, winner = np.full(len(squares), _FAR), np.zeros(len(squares), np.int32)
+    for centre in range(len(products)):
+        length, index, row = lengths[centre], np.int32(centre), products[centre]
         for point in range(len(row)):
-            value, held, holder = square - np.float32(2) * row[point], least[point], winner[point]
-            loser, runner_up = value if value > held else held, next_least[point]
-            next_least[point] = loser if loser < runner_up else runner_up
+            value = max(length - np.float32(2) * row[point] + squares[point], np.float32(0))
+            held, holder, row[point] = least[point], winner[point], value
             winner[point] = index if value < held else holder
             least[point] = value if value < held else held
+    return least, winner
 
 
-@kernel(fastmath=FAST_MATH)
-def _reassign(
-    points: np.ndarray,
-    squares: np.ndarray,
-    doubtful: np.ndarray,
-    centres: np.ndarray,
-    labels: np.ndarray,
-    bounds: np.ndarray,
-    sums: np.ndarray,
-    counts: np.ndarray,
+@kernel(fastmath=FAST_MATH | {"nnan"})
+def _renew_lower(
+    distances: np.ndarray, rows: np.ndarray, lower: np.ndarray, drift: np.ndarray
 ) -> None:
-    """Search for the `doubtful` points' centres, and renew their upper and lower `bounds`."""
-    k, width = centres.shape
-    lengths = np.zeros(k, np.float32)
-    for centre in range(k):
-        for column in range(width):
-            lengths[centre] += centres[centre, column] ** 2
-    gathered, space = np.empty((_BLOCK, width), np.float32), np.empty(k * _BLOCK, np.float32)
-    for start in range(0, len(doubtful), _BLOCK):
-        rows = doubtful[start : start + _BLOCK]
-        size = len(rows)
-        for slot in range(size):
-            source, target = points[rows[slot]], gathered[slot]
-            for column in range(width):
-                target[column] = source[column]
-        products = space[: k * size].reshape(k, size)
-        np.dot(centres, gathered[:size].T, products)
-        least, next_least = np.full(size, 3e38, np.float32), np.full(size, 3e38, np.float32)
-        winner = np.zeros(size, np.int32)
-        _keep_two_least(products, lengths, least, next_least, winner)
-        for slot in range(size):
-            row = rows[slot]
-            bounds[0, row] = np.sqrt(max(least[slot] + squares[row], 0))
-            bounds[1, row] = np.sqrt(max(next_least[slot] + squares[row], 0))
-            if winner[slot] != labels[row]:
-                _move(gathered[slot], labels[row], winner[slot], sums, counts)
-                labels[row] = winner[slot]
+    """Store each group's least distance. Its drift so far is added, and taken off on reading."""
+    groups = len(lower)
+    for centre in range(groups, len(distances)):
+        first, other = distances[centre % groups], distances[centre]
+        for slot in range(len(rows)):
+            first[slot] = min(first[slot], other[slot])
+    for group in range(groups):
+        found, stored, drifted = distances[group], lower[group], drift[group]
+        for slot in range(len(rows)):
+            found[slot] = np.sqrt(found[slot]) + drifted
+        for slot in range(len(rows)):
+            stored[rows[slot]] = found[slot]
+
+
+@kernel(fastmath=FAST_MATH | {"nnan"})
+def _doubts(upper: np.ndarray, lower: np.ndarray, drift: np.ndarray, doubtful: np.ndarray) -> int:
+    """List the points that another centre may have come nearer to, and count them."""
+    doubts, least = 0, np.empty(_SCAN, np.float32)
+    for start in range(0, len(upper), _SCAN):
+        least[:] = _FAR
+        for group in range(len(lower)):
+            stored, drifted = lower[group, start : start + _SCAN], drift[group]
+            for slot in range(len(stored)):
+                least[slot] = min(least[slot], stored[slot] - drifted)
+        for slot in range(min(_SCAN, len(upper) - start)):
+            doubtful[doubts] = start + slot
+            doubts += upper[start + slot] >= least[slot]
+    return doubts
 
 
 @kernel(fastmath=FAST_MATH)
 def _lloyd(points: np.ndarray, squares: np.ndarray, centres: np.ndarray, tolerance: float) -> None:
-    count, (k, width) = len(points), centres.shape
+    count, (k, width), groups = len(points), centres.shape, min(len(centres), _GROUPS)
     labels = np.full(count, k, np.int32)  # all begin in a spare cluster
     sums, counts = np.zeros((k + 1, width)), np.zeros(k + 1, np.int64)
-    bounds, shifts = np.empty((2, count), np.float32), np.empty(k, np.float32)
-    doubtful, doubts = np.arange(count), count
+    upper, lower = np.empty(count, np.float32), np.empty((groups, count), np.float32)
+    shifts, drift = np.empty(k, np.float32), np.zeros(groups, np.float32)
+    gathered, space = np.empty((_BLOCK, width), np.float32), np.empty(k * _BLOCK, np.float32)
+    doubtful, doubts = np.arange(count).astype(np.uint32), count
     for _ in range(_MAX_STEPS):
-        _reassign(points, squares, doubtful[:doubts], centres, labels, bounds, sums, counts)
+        lengths = (centres * centres).sum(axis=1)
+        for start in range(0, doubts, _BLOCK):
+            rows = doubtful[start : min(start + _BLOCK, doubts)]
+            for slot in range(len(rows)):
+                source, target = points[rows[slot]], gathered[slot]
+                for column in range(width):
+                    target[column] = source[column]
+            distances = space[: k * len(rows)].reshape(k, len(rows))
+            np.dot(centres, gathered[: len(rows)].T, distances)
+            least, winner = _nearest(distances, lengths, squares[rows])
+            for slot, row in enumerate(rows):
+                upper[row], distances[winner[slot], slot] = np.sqrt(least[slot]), _FAR
+                if winner[slot] != labels[row]:
+                    _move(gathered[slot], labels[row], winner[slot], sums, counts)
+                    labels[row] = winner[slot]
+            _renew_lower(distances, rows, lower, drift)
         for centre in range(k):
             if not counts[centre]:  # an empty cluster takes the point that is worst served
-                row = bounds[0].argmax()
-                if counts[labels[row]] > 1 and bounds[0, row] > 0:
-                    _move(points[row], labels[row], centre, sums, counts)
-                    labels[row], bounds[0, row], bounds[1, row] = centre, 0, 0
-        moved = 0.0
-        for centre in range(k):
-            shift = 0.0
-            for column in range(width if counts[centre] else 0):
-                mean = np.float32(sums[centre, column] / counts[centre])
-                shift += (mean - centres[centre, column]) ** 2
-                centres[centre, column] = mean
-            shifts[centre] = np.sqrt(shift)
-            moved += shift
-        if moved <= tolerance:
+                worst = upper.argmax()
+                if counts[labels[worst]] > 1 and upper[worst] > 0:
+                    _move(points[worst], labels[worst], centre, sums, counts)
+                    labels[worst], upper[worst], lower[:, worst] = centre, 0, 0
+        _recentre(centres, sums, counts, shifts)
+        if (shifts * shifts).sum() <= tolerance:
             return
-        farthest, doubts = shifts.max(), 0
-        for row in range(count):
-            bounds[0, row] += shifts[labels[row]]
-            bounds[1, row] -= farthest
-            doubtful[doubts] = row
-            doubts += bounds[0, row] >= bounds[1, row]
+        for group in range(groups):
+            drift[group] += shifts[group::groups].max()
+        for point in range(count):
+            upper[point] += shifts[np.uint32(labels[point])]
+        doubts = _doubts(upper, lower, drift, doubtful)
+
+
+@kernel(fastmath=FAST_MATH)
+def _recentre(
+    centres: np.ndarray, sums: np.ndarray, counts: np.ndarray, shifts: np.ndarray
+) -> None:
+    for centre in range(len(centres)):
+        shift = 0.0
+        for column in range(centres.shape[1] if counts[centre] else 0):
+            mean = np.float32(sums[centre, column] / counts[centre])
+            shift += (mean - centres[centre, column]) ** 2
+            centres[centre, column] = mean
+        shifts[centre] = np.sqrt(shift)

@@ -10,7 +10,7 @@ from harray.errors import InputError
 from harray.skeleton import read_ntu
 from harray.skeleton.clip import from_array, usable
 from harray.skeleton.codebook import ClassPostures
-from harray.skeleton.kmeans import Points
+from harray.skeleton.kmeans import Points, _lloyd
 from harray.skeleton.layout import KINECT2
 from harray.skeleton.nearest import KeyPoses, PostureBatch
 from harray.skeleton.posture import postures, widened
@@ -108,6 +108,15 @@ def test_kmeans_by_hand():
 def test_kmeans_survives_fewer_distinct_points_than_centres():
     centres = Points(np.float32([[1, 2]] * 5 + [[3, 4]])).centres(4, np.random.default_rng(0))
     np.testing.assert_allclose(np.unique(centres.round(5), axis=0), [[1, 2], [3, 4]])
+
+
+@pytest.mark.parametrize("k", [3, 16, 40])
+def test_kmeans_bounds_change_none_of_lloyds_steps(k):
+    points = np.random.default_rng(0).normal(size=(3000, 6)).astype(np.float32)
+    centres = points[:k].copy()
+    _lloyd(points, np.square(points).sum(axis=1), centres, 0.0)
+    reference = KMeans(k, init=points[:k], tol=0).fit(points.astype(float))
+    np.testing.assert_allclose(centres, reference.cluster_centers_, atol=1e-4)
 
 
 def test_kmeans_reaches_scikit_learns_inertia_within_one_percent():
