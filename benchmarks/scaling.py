@@ -28,7 +28,7 @@ def projection(ingest, sweep, shards):
     stages, trials = sweep.result["seconds"], [row["seconds"] for row in sweep.result["results"]]
     divisible = [
         (ingest.cpu_seconds - ingest.driver_cpu_seconds, shards),
-        (CORES * (stages["postures"] + stages["nearest key pose"]), shards),
+        (CORES * stages["nearest key pose"], shards),
         (CORES * stages["k-means"], 60),
     ]
     return {

@@ -9,6 +9,7 @@ from __future__ import annotations
 import io
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -26,13 +27,13 @@ def as_matrix(rows: SparseRows, width: int) -> csr_matrix:
 
 def fit_svm(features: csr_matrix, classes: np.ndarray, c: float, seed: int) -> np.ndarray:
     """(features, classes) float32 weights. Every class from zero up must have a clip."""
-    request = io.BytesIO()
-    for array in (features.data, features.indices, features.indptr, classes):
-        np.save(request, array)
     settings = [str(features.shape[1]), repr(float(c)), str(seed), *sys.path]
-    done = subprocess.run(
-        [sys.executable, "-I", _SOLVER, *settings], input=request.getvalue(), capture_output=True
-    )
+    with tempfile.TemporaryFile(buffering=0) as request:
+        for array in (features.data, features.indices, features.indptr, classes):
+            np.save(request, array)
+        request.seek(0)
+        command = [sys.executable, "-I", _SOLVER, *settings]
+        done = subprocess.run(command, stdin=request, capture_output=True)
     if done.returncode:
         lines = done.stderr.decode(errors="replace").splitlines()
         raise HarrayError(f"LIBLINEAR failed ({lines[-1] if lines else 'perhaps out of memory'})")

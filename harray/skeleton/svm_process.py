@@ -14,7 +14,7 @@ def main(width: int, c: float, seed: int) -> None:
     from liblinear import liblinearutil
     from scipy.sparse import csr_matrix
 
-    with io.BytesIO(sys.stdin.buffer.read()) as request:
+    with open(0, "rb", buffering=0) as request:
         *rows, classes = (np.load(request) for _ in range(4))
     features = csr_matrix(tuple(rows), shape=(len(classes), width))
     problem = liblinearutil.problem(classes.astype(np.float64), features)

@@ -1,14 +1,18 @@
-"""The paper's method in stages: postures and words on Ray Data, k-means as Ray tasks."""
+"""The paper's method in stages: k-means as Ray tasks, then postures and words on Ray Data.
+
+Both stages work out the postures that they need, which is quicker than storing them.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_matrix
 
 from harray.runtime.model_file import Arrays
 from harray.runtime.runs import Run
@@ -16,6 +20,7 @@ from harray.runtime.scratch import keep_arrays, read_arrays, write_arrays
 from harray.runtime.shards import map_shards, map_tasks
 from harray.runtime.storage import Location, digest
 from harray.skeleton.classes import class_name, people_in
+from harray.skeleton.clip import Clip
 from harray.skeleton.clip_store import Shard
 from harray.skeleton.codebook import ClassPostures
 from harray.skeleton.layout import KINECT2
@@ -66,6 +71,10 @@ class PaperStages:
             _Piece(shard, {s.name: _sides(shard, s) for s in splits}, run.work) for shard in shards
         )
         self._pieces = [piece for piece in pieces if any(map(np.any, piece.sides.values()))]
+        self._holding: dict[int, list[_Piece]] = {}
+        for piece in self._pieces:
+            for action in set(map(action_of, piece.shard.names)):
+                self._holding.setdefault(action, []).append(piece)
 
     def book(self, split: str, settings: Settings) -> Book:
         return Book(split, settings.class_ks(len(self._actions[split])))
@@ -73,9 +82,6 @@ class PaperStages:
     def prepare(self, books: Sequence[Book]) -> None:
         """Leave every clip's words under each of `books` in the run's folder."""
         books = list(dict.fromkeys(books))
-        with self._run.timed("postures"):
-            todo = [piece for piece in self._pieces if not piece.file("postures").exists()]
-            map_shards(_store_postures, todo, "Posture features", _sizes(todo))
         with self._run.timed("k-means"):
             actions = sorted({action for book in books for action in self._actions[book.split]})
             # Two-person classes take twice as long, so they go first.
@@ -84,7 +90,8 @@ class PaperStages:
         with self._run.timed("nearest key pose"):
             key_poses = {book: KeyPoses(centres) for book, centres in self.centres(books).items()}
             work = partial(_store_words, key_poses)
-            map_shards(work, self._pieces, "Nearest key poses", _sizes(self._pieces))
+            sizes = [len(piece.shard.names) for piece in self._pieces]
+            map_shards(work, self._pieces, "Nearest key poses", sizes)
 
     def _class_file(self, action: int) -> Location:
         return self._run.fitted / f"A{action:03}"
@@ -95,9 +102,7 @@ class PaperStages:
             if action in (actions := self._actions[book.split]):
                 index = actions.index(action)
                 wanted[book.key] = (book.split, index, book.ks[index])
-        suffix = f"A{action:03}"
-        pieces = [p for p in self._pieces if any(name.endswith(suffix) for name in p.shard.names)]
-        return _ClassJob(action, wanted, pieces, self._class_file(action))
+        return _ClassJob(action, wanted, self._holding[action], self._class_file(action))
 
     def centres(self, books: Sequence[Book]) -> dict[Book, np.ndarray]:
         actions = {action for book in books for action in self._actions[book.split]}
@@ -110,22 +115,28 @@ class PaperStages:
     def fit(self, split: str, settings: Settings) -> tuple[np.ndarray, np.ndarray, list[int]]:
         """The SVM's weights, and its scores for the test clips with their actions."""
         book, actions = self.book(split, settings), self._actions[split]
-        names, sides, blocks = [], [], []
+        clips: dict[int, dict[str, np.ndarray]] = {_TRAINS: {}, _TESTS: {}}
         for piece in self._pieces:
-            if (used := np.flatnonzero(piece.sides[split])).size:
+            if used := np.flatnonzero(piece.sides[split]).tolist():
                 stored = read_arrays(piece.file(f"words-{book.key}"))
-                vocabulary = int(stored["vocabulary"][0])
-                rows = pyramids(stored["words"], stored["lengths"], vocabulary, settings.levels)
-                blocks.append(as_matrix(rows, pyramid_width(vocabulary, settings.levels)))
-                names += [piece.shard.names[row] for row in used]
-                sides += piece.sides[split][used].tolist()
-        features, order = sparse.vstack(blocks, format="csr"), np.argsort(names)
-        del blocks
-        # In the order of their names, so that the sharding leaves no trace in the result.
-        train, test = (order[np.array(sides)[order] == side] for side in (_TRAINS, _TESTS))
-        classes = np.searchsorted(actions, [action_of(names[row]) for row in train])
-        weights = fit_svm(features[train], classes, settings.c, self._seed)
-        return weights, features[test] @ weights, [action_of(names[row]) for row in test]
+                vocabulary, sides = int(stored["vocabulary"][0]), piece.sides[split].tolist()
+                ends = itertools.pairwise([0, *stored["lengths"].cumsum().tolist()])
+                for row, (start, end) in zip(used, ends, strict=True):
+                    clips[sides[row]][piece.shard.names[row]] = stored["words"][start:end]
+
+        def examples(side: int) -> tuple[csr_matrix, list[int]]:
+            names = sorted(clips[side])  # so that the sharding leaves no trace in the result
+            words = [clips[side][name] for name in names]
+            lengths = np.array([len(each) for each in words])
+            joined = np.concatenate(words) if words else lengths
+            rows = pyramids(joined, lengths, vocabulary, settings.levels)
+            width = pyramid_width(vocabulary, settings.levels)
+            return as_matrix(rows, width), [action_of(name) for name in names]
+
+        features, truth = examples(_TRAINS)
+        weights = fit_svm(features, np.searchsorted(actions, truth), settings.c, self._seed)
+        features, truth = examples(_TESTS)
+        return weights, features @ weights, truth
 
     def trial(self, cell: dict[str, Any]) -> dict[str, Any]:
         settings = Settings.of("paper", cell["k"], cell["levels"], cell["c"])
@@ -140,22 +151,14 @@ def _sides(shard: Shard, split: Split) -> np.ndarray:
     return np.array(sides, np.int8)
 
 
-def _sizes(pieces: Sequence[_Piece]) -> list[int]:
-    return [len(piece.shard.names) for piece in pieces]
-
-
-def _store_postures(piece: _Piece) -> None:
-    """Each clip as a test clip, and as a training clip too where its label changes that."""
-    arrays: Arrays = {}
-    for name, clip in piece.shard.clips():
-        arrays[name] = postures(clip, KINECT2)
-        if people_in(action_of(name)) == 1 and arrays[name].shape[1] == WIDTH:
-            arrays[f"{name} trains"] = postures(clip, KINECT2, people=1)
-    write_arrays(piece.file("postures"), arrays)
-
-
-def _training_key(stored: Arrays, name: str) -> str:
-    return f"{name} trains" if f"{name} trains" in stored else name
+def _postures(name: str, clip: Clip, sides: Iterable[int]) -> dict[int, np.ndarray]:
+    """For each of the `sides` that is not zero. In training, the label may leave a body out."""
+    tested = postures(clip, KINECT2)
+    crowded = people_in(action_of(name)) == 1 and tested.shape[1] == WIDTH
+    return {
+        side: postures(clip, KINECT2, people=1) if crowded and side == _TRAINS else tested
+        for side in set(sides) - {0}
+    }
 
 
 @dataclass(frozen=True)
@@ -170,11 +173,12 @@ def _store_key_poses(seed: int, job: _ClassJob) -> None:
     def compute(keys: Sequence[str]) -> Arrays:
         clips: dict[str, dict[str, np.ndarray]] = {job.wanted[key][0]: {} for key in keys}
         for piece in job.pieces:
-            stored = read_arrays(piece.file("postures"))
-            for split, own in clips.items():
-                for name, side in zip(piece.shard.names, piece.sides[split], strict=True):
-                    if side == _TRAINS and action_of(name) == job.action:
-                        own[name] = stored[_training_key(stored, name)]
+            for row, (name, clip) in enumerate(piece.shard.clips()):
+                splits = [split for split in clips if piece.sides[split][row] == _TRAINS]
+                if splits and action_of(name) == job.action:
+                    own = _postures(name, clip, [_TRAINS])[_TRAINS]
+                    for split in splits:
+                        clips[split][name] = own
         found, points = {}, {}
         for key in keys:
             split, index, k = job.wanted[key]
@@ -194,16 +198,15 @@ def _store_words(key_poses: dict[Book, KeyPoses], piece: _Piece) -> None:
         for book in key_poses
         if piece.sides[book.split].any() and not piece.file(f"words-{book.key}").exists()
     ]
-    stored = read_arrays(piece.file("postures")) if todo else {}
+    clips = [
+        _postures(name, clip, (sides[row] for sides in piece.sides.values()))
+        for row, (name, clip) in enumerate(piece.shard.clips() if todo else ())
+    ]
     batches: dict[str, PostureBatch] = {}
     for book in todo:
         if book.split not in batches:
-            keys = [
-                _training_key(stored, name) if side == _TRAINS else name
-                for name, side in zip(piece.shard.names, piece.sides[book.split], strict=True)
-                if side
-            ]
-            batches = {book.split: PostureBatch([stored[key] for key in keys])}
+            sides = zip(clips, piece.sides[book.split], strict=True)
+            batches = {book.split: PostureBatch([clip[side] for clip, side in sides if side])}
         batch, vocabulary = batches[book.split], np.array([len(key_poses[book].centres)])
         words = {"words": batch.words(key_poses[book]), "lengths": batch.lengths}
         write_arrays(piece.file(f"words-{book.key}"), words | {"vocabulary": vocabulary})
