@@ -138,6 +138,15 @@ class Location:
                 raise InputError(f"{self} is larger than the limit of {limit >> 20} MiB")
             return file.read()
 
+    def read_once(self) -> bytes:
+        """For one of many files. Caching them all takes longer than reading them, and pushes out
+        what the next stage needs."""
+        content = self.read_bytes()
+        if self.is_local and hasattr(os, "posix_fadvise"):
+            with contextlib.suppress(OSError), open(self.path, "rb", buffering=0) as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        return content
+
     def write_bytes(
         self, content: bytes | pa.Buffer, *, replace: bool = True, durable: bool = True
     ) -> None:

@@ -44,7 +44,7 @@ class Source(NamedTuple):
     def text(self) -> bytes:
         if self.size > MAX_FILE_BYTES:
             raise InputError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-        return self._unpacked(self.member) if self.member else self.file.read_bytes()
+        return self._unpacked(self.member) if self.member else self.file.read_once()
 
     def _unpacked(self, member: Member) -> bytes:
         if member.encrypted or member.method not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
