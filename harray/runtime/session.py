@@ -75,11 +75,14 @@ def _private_settings() -> Iterator[None]:
     }
     tokens = AuthenticationTokenLoader.instance()
     # The API server asks cloud metadata addresses whatever the settings say, and harray has no
-    # use for it. `patch.object` raises if Ray renames either name, so this cannot lapse unseen.
+    # use for it. `patch.object` raises if Ray renames one, so this cannot lapse unseen.
     with (
         mock.patch.dict(os.environ, environment),
         mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
         mock.patch.object(node.Node, "start_api_server", _start_nothing),
+        # One node needs no autoscaler, and workers' output is not relayed. Both poll all the time.
+        mock.patch.object(node.Node, "start_monitor", lambda node: None),
+        mock.patch.object(node.Node, "start_log_monitor", lambda node: None),
     ):
         tokens.reset_cache()
         try:

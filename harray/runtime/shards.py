@@ -16,11 +16,13 @@ from threadpoolctl import threadpool_limits
 
 from harray.errors import HarrayError
 from harray.runtime.chatter import log_path
-from harray.runtime.nodes import NODE_ID_LABEL
+from harray.runtime.nodes import NODE_ID_LABEL, total_cpus
 from harray.runtime.progress import Progress
 
 Unit = TypeVar("Unit")
 Summary = TypeVar("Summary")
+
+_TASKS_A_CPU, _MOST_UNITS_A_TASK = 8, 6
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,11 @@ def ray_failures() -> Iterator[None]:
         raise HarrayError(f"work on Ray failed ({summary}); see {log_path()}") from error
 
 
-def _dataset(units: Sequence[Any]) -> Any:
+def _dataset(units: Sequence[Any], blocks: int) -> Any:
     import ray.data
 
     rows = [{"unit": pickle.dumps(pair)} for pair in enumerate(units)]
-    dataset = ray.data.from_items(rows, override_num_blocks=len(rows))
+    dataset = ray.data.from_items(rows, override_num_blocks=min(blocks, len(rows)))
     context = dataset.context
     context.enable_progress_bars = context.print_on_execution_start = False
     context.raise_original_map_exception = True
@@ -117,7 +119,9 @@ def map_shards(
     """Run `work` on each unit as a Ray Data stage. `sizes` weigh the units for the progress."""
     if not units:
         return []
-    stage = _dataset(units).map(_run_row, fn_kwargs={"work": work}, num_cpus=1)
+    # Ray Data leaves a core idle for up to 0.1 s between two tasks, so spare units share a task.
+    tasks = max(_TASKS_A_CPU * total_cpus(), len(units) // _MOST_UNITS_A_TASK)
+    stage = _dataset(units, tasks).map(_run_row, fn_kwargs={"work": work}, num_cpus=1)
     return _in_order(_outcomes(stage), title, sizes or [1] * len(units))
 
 
@@ -136,7 +140,7 @@ def stream_actors(
         enable_true_multi_threading=True,
     )
     avoided = ",".join(sorted(pool.avoid_nodes))
-    dataset = _dataset(units)
+    dataset = _dataset(units, len(units))
     dataset.context.actor_pool_util_upscaling_threshold = 1.0  # grow once every actor is busy
     stage = dataset.map(
         _Actor,
