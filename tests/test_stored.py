@@ -25,10 +25,11 @@ def test_a_model_gives_the_score_that_it_gave(method):
     )
 
 
-@pytest.mark.parametrize("method", ["paper", "best"])
-def test_a_soccer_model_gives_the_ratings_that_it_gave(method):
-    found = soccer.rate(LOGS / "v6.rcg.gz", FORMAT_1 / f"soccer-{method}.model")
-    for key, ratings in json.loads((FORMAT_1 / "ratings.json").read_text())[method].items():
+@pytest.mark.parametrize(("version", "method"), [(1, "paper"), (1, "best"), (2, "best")])
+def test_a_soccer_model_gives_the_ratings_that_it_gave(version, method):
+    folder = FORMAT_1.with_name(f"format{version}")
+    found = soccer.rate(LOGS / "v6.rcg.gz", folder / f"soccer-{method}.model")
+    for key, ratings in json.loads((folder / "ratings.json").read_text())[method].items():
         np.testing.assert_allclose(list(found[key].values()), ratings, rtol=1e-3, atol=1e-5)
 
 
