@@ -139,8 +139,8 @@ class Location:
             return file.read()
 
     def read_once(self) -> bytes:
-        """For one of many files. Caching them all takes longer than reading them, and pushes out
-        what the next stage needs."""
+        """For one of many files. Caching them all can take longer than reading them, and pushes
+        out what the next stage needs."""
         content = self.read_bytes()
         if self.is_local and hasattr(os, "posix_fadvise"):
             with contextlib.suppress(OSError), open(self.path, "rb", buffering=0) as file:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from isal import isal_zlib
 from numpy.typing import ArrayLike
 
 from harray.errors import InputError
@@ -20,6 +21,10 @@ class Clip(NamedTuple):
 
     def rows(self, chosen: np.ndarray) -> Clip:
         return Clip(self.frames[chosen], self.tracks[chosen], self.joints[chosen])
+
+
+def checksum(clip: Clip) -> int:
+    return isal_zlib.crc32(clip.joints, isal_zlib.crc32(clip.tracks, isal_zlib.crc32(clip.frames)))
 
 
 def from_array(recording: ArrayLike) -> Clip:

@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import pyarrow as pa
-from isal import isal_zlib
 
 from harray.errors import InputError
 from harray.runtime.folders import claim_folder, read_manifest
@@ -45,10 +44,6 @@ class Shard(NamedTuple):
         for name, frames, tracks, joints in zip(table["name"].to_pylist(), *columns, strict=True):
             if name in wanted:
                 yield name, Clip(frames.copy(), tracks.copy(), joints.reshape(-1, JOINTS, 3).copy())
-
-
-def checksum(clip: Clip) -> int:
-    return isal_zlib.crc32(clip.joints, isal_zlib.crc32(clip.tracks, isal_zlib.crc32(clip.frames)))
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 from harray.errors import InputError
 from harray.runtime.progress import Progress
 from harray.runtime.storage import Where
+from harray.skeleton.clip import checksum
 from harray.skeleton.models import Recogniser
 from harray.skeleton.ntu import JOINTS
 from harray.skeleton.protocols import NAME_PATTERN
@@ -28,16 +29,16 @@ def predict(model: Where, sources: Where | Iterable[Where], *, top: int = 3) -> 
             f"{model} is for {recogniser.joints} joints and .skeleton files have {JOINTS}; "
             "use it through KeyPoseClassifier.load"
         )
-    # An NTU name with one size is one clip, wherever it lies. Other names may mean anything.
-    found = {
-        (source.name, source.size) if NAME_PATTERN.fullmatch(source.name) else source: source
-        for source in find_sources(sources)
-    }
-    files, predictions, skipped = list(found.values()), [], []
+    files, predictions, skipped, seen = find_sources(sources), [], [], set()
     with Progress("Labelling", len(files), quiet=len(files) <= _FILES_AT_A_TIME) as progress:
         for start in range(0, len(files), _FILES_AT_A_TIME):
             names, clips, batch = [], [], files[start : start + _FILES_AT_A_TIME]
             for source, clip, _ in read_clips(batch):
+                # One NTU name with one content is one clip. Other names may mean anything.
+                identity = source.name, clip if isinstance(clip, str) else checksum(clip)
+                if identity in seen and NAME_PATTERN.fullmatch(source.name):
+                    continue
+                seen.add(identity)
                 if isinstance(clip, str):
                     skipped.append({"name": source.name, "reason": clip})
                 else:

@@ -12,8 +12,8 @@ from harray.runtime.nodes import require_shared
 from harray.runtime.session import connect
 from harray.runtime.shards import map_shards
 from harray.runtime.storage import Location, Where
-from harray.skeleton.clip import Clip
-from harray.skeleton.clip_store import ClipStore, Entry, checksum, write_shard
+from harray.skeleton.clip import Clip, checksum
+from harray.skeleton.clip_store import ClipStore, Entry, write_shard
 from harray.skeleton.protocols import NAME_PATTERN, action_of, read_exclusions
 from harray.skeleton.sources import Source, find_sources, read_clips
 
