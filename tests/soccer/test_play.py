@@ -3,6 +3,7 @@ import json
 import shlex
 import signal
 import subprocess
+from functools import partial
 
 import psutil
 import pytest
@@ -67,7 +68,11 @@ def test_a_team_that_cannot_start_stops_the_campaign(ray, refused, club):
 
 def start(club, *options):
     command = [*HARRAY, *map(str, club.play), *options]
-    driver = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    # A test run that a shell put in the background ignores Ctrl-C, and so would its children.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    driver = subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=heed
+    )
     wait_for(lambda: stored(club))
     return driver
 
