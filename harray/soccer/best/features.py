@@ -16,7 +16,9 @@ from harray.soccer.best.reach import (
     THEIRS,
     chase,
     margin,
+    offside_line,
     rolled,
+    space_at,
 )
 from harray.soccer.scan import OBJECTS, TEAM_SIZE
 
@@ -36,11 +38,10 @@ def _take_least(keys: np.ndarray, low: int, high: int) -> tuple[int, float]:
 @kernel(fastmath=FAST_MATH, _nrt=False)
 def _put_place(row: np.ndarray, at: int, now: np.ndarray, x: float, y: float) -> int:
     """Eight numbers on how good a place is to have the ball in."""
-    distance, shot, space, ahead = norm(GOAL_X - x, y), -8.0, 15.0, 0.0
+    distance, shot, space, ahead = norm(GOAL_X - x, y), -8.0, space_at(now, x, y, 15.0), 0.0
     for aim in (-6.0, 0.0, 6.0):
         shot = max(shot, margin(now, x, y, GOAL_X, aim))
     for item in range(THEIRS, OBJECTS):
-        space = min(space, norm(now[item, 0] - x, now[item, 1] - y))
         ahead += min(1.0, max(0.0, (distance - norm(GOAL_X - now[item, 0], now[item, 1])) / 3))
     opening = GOAL_HALF_WIDTH * (GOAL_X - x) / (distance**2 + GOAL_HALF_WIDTH**2)
     at = put(row, put(row, at, x, y), np.log(2 + distance), opening)
@@ -101,10 +102,7 @@ def state_features(positions: np.ndarray, velocities: np.ndarray) -> np.ndarray:
             low, high = (1, THEIRS) if rank < 3 else (THEIRS, OBJECTS)
             at = _put_player(row, at, now, speed, _take_least(keys, low, high)[0])
 
-        for item in range(1, OBJECTS):
-            keys[item] = -now[item, 0]
-        _take_least(keys, THEIRS, OBJECTS)
-        offside = max(-_take_least(keys, THEIRS, OBJECTS)[1], x, 0.0)
+        offside = max(offside_line(now), x, 0.0)
         at = put(row, at, offside, np.log(1 + offside - x))
 
         for item in range(1, OBJECTS):

@@ -49,3 +49,20 @@ def chase(now: np.ndarray, speed: np.ndarray, item: int) -> float:
         if short <= 0:
             return cycle + before / (before - short)
     return _LONGEST_CHASE + short
+
+
+@kernel(fastmath=FAST_MATH, _nrt=False)
+def space_at(now: np.ndarray, x: float, y: float, most: float) -> float:
+    """The metres from (x, y) to the nearest opponent, up to `most`."""
+    for item in range(THEIRS, OBJECTS):
+        most = min(most, norm(now[item, 0] - x, now[item, 1] - y))
+    return most
+
+
+@kernel(fastmath=FAST_MATH, _nrt=False)
+def offside_line(now: np.ndarray) -> float:
+    """The x of the second-last opponent."""
+    last = second = -GOAL_X
+    for item in range(THEIRS, OBJECTS):
+        second, last = max(second, min(last, now[item, 0])), max(last, now[item, 0])
+    return second

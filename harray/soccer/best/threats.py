@@ -14,7 +14,9 @@ from harray.soccer.best.reach import (
     THEIRS,
     chase,
     margin,
+    offside_line,
     rolled,
+    space_at,
 )
 from harray.soccer.scan import OBJECTS
 
@@ -106,9 +108,8 @@ def _put_move(
     offside: float,
 ) -> None:
     """Count in a ball played along `path`, for which the receiver must `run` some metres."""
-    (x, y, to_x, to_y), space = path, 30.0
-    for item in range(THEIRS, OBJECTS):
-        space = min(space, norm(now[item, 0] - to_x, now[item, 1] - to_y))
+    x, y, to_x, to_y = path
+    space = space_at(now, to_x, to_y, 30.0)
     chance *= _soft((margin(now, x, y, to_x, to_y) + 1) / 1.2) * _soft((space - run) / 1.5)
     chance *= _soft((25 - norm(to_x - x, to_y - y)) / 4)
     distance, at = norm(GOAL_X - to_x, to_y), _MOVES + _MOVE_FEATURES * kind
@@ -157,14 +158,11 @@ def threat_features(positions: np.ndarray, velocities: np.ndarray) -> np.ndarray
     times, depths = np.empty(OBJECTS), np.empty(OBJECTS)
     for view in range(len(positions)):
         now, speed, row = positions[view], velocities[view], features[view]
-        last_line = offside = -GOAL_X
+        offside = offside_line(now)
         for item in range(1, OBJECTS):
             gap = norm(now[item, 0] - now[0, 0], now[item, 1] - now[0, 1])
             times[item] = chase(now, speed, item) + 1e-3 * gap  # of two on the ball, the nearer
             depths[item] = norm(GOAL_X - now[item, 0], now[item, 1])
-            if item >= THEIRS:
-                offside = max(offside, min(last_line, now[item, 0]))
-                last_line = max(last_line, now[item, 0])
         holder, keeper = 1 + int(times[1:THEIRS].argmin()), THEIRS + int(depths[THEIRS:].argmin())
         our_time, their_time = times[holder], times[THEIRS:].min()
         ours, share = _soft(their_time - our_time), rolled(min(our_time, their_time))
