@@ -99,9 +99,8 @@ def test_a_stopped_driver_leaves_nothing_and_resumes(ray, harray, club, how):
     _, errors = driver.communicate(timeout=60)
     assert how == signal.SIGKILL or (driver.returncode == 130 and "Traceback" not in errors)
     assert not psutil.wait_procs(family, timeout=20)[1]
-    if how == signal.SIGKILL:
-        wanted = len(stored(club)) + 2
-        assert harray(*club.play, "-n", wanted, *SLOW)["played"] == wanted
+    wanted = len(stored(club)) + 2
+    assert harray(*club.play, "-n", wanted, *SLOW)["played"] == wanted
 
 
 def test_a_full_disk_is_a_clear_error_and_stores_no_half_match(club):
