@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test check cluster-test fuzz bench
+.PHONY: install demo test check long-test fuzz bench
 
 install: .venv/installed
 
@@ -22,8 +22,8 @@ check: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-cluster-test: install
-	HARRAY_FULL_CLUSTER=1 $(BIN)/pytest tests/cluster
+long-test: install
+	HARRAY_LONG_TESTS=1 $(BIN)/pytest tests/cluster tests/test_interruptions.py
 
 fuzz: install
 	$(BIN)/python -m tests.fuzzing 1000000

@@ -28,6 +28,8 @@ available_node_types:
       ImageId: &image ami-EDIT # Ubuntu 24.04 in your region
       BlockDeviceMappings: &disk
         - {DeviceName: /dev/sda1, Ebs: {VolumeSize: 100, VolumeType: gp3}}
+      # Ray's default profile cannot start a worker that has a profile of its own.
+      IamInstanceProfile: {Name: harray-head} # EDIT: has the policy in jobs/head-policy.json
   cpu:
     min_workers: 1
     max_workers: 20
@@ -49,18 +51,26 @@ available_node_types:
       InstanceMarketOptions: {MarketType: spot}
       IamInstanceProfile: *bucket_access
 
+# Only the package is sent, since a filter for the rest of the checkout would apply to teams too.
 file_mounts:
-  ~/harray: . # your checkout
+  ~/harray/harray: harray
+  ~/harray/pyproject.toml: pyproject.toml
+  ~/harray/README.md: README.md
   ~/robocup: ~/robocup # EDIT: the server, the teams and their libraries, made for the nodes' system
-rsync_exclude: ["**/.git", "**/.venv", "**/__pycache__", "**/harray-demo"]
-rsync_filter: [".gitignore"]
+rsync_exclude: ["**/__pycache__"]
+
+# Ubuntu 24.04 denies the user namespaces that give each match a network of its own.
+initialization_commands:
+  - >-
+    echo kernel.apparmor_restrict_unprivileged_userns=0 | sudo tee /etc/sysctl.d/60-harray.conf &&
+    sudo sysctl --ignore --load=/etc/sysctl.d/60-harray.conf
 
 # These replace Ray's defaults, which install a nightly Ray.
 setup_commands:
   - sudo apt-get update && sudo apt-get install -y g++ python3-dev python3-venv iputils-ping
   - python3 -m venv ~/venv && ~/venv/bin/pip install ~/harray boto3
   - ~/venv/bin/pip install --force-reinstall --no-deps ~/harray
-  - grep -q venv/bin ~/.profile || echo 'PATH=~/venv/bin:~/robocup/bin:$PATH' >> ~/.profile
+  - grep -qs venv/bin ~/.bashrc || echo 'export PATH=~/venv/bin:~/robocup/bin:$PATH' >> ~/.bashrc
 head_setup_commands: []
 
 # The dashboard stays on loopback: reach it with `ray dashboard cluster.yaml`.

@@ -11,10 +11,11 @@ import numpy as np
 from benchmarks.measuring import CORES, external, harray, scratch
 from harray.soccer import Team, read_log
 from harray.soccer.gamelog import parse_log
-from harray.soccer.match import MatchSetup, play_match
+from harray.soccer.match import FrozenTeam, MatchSetup, play_match
 from harray.soccer.match_store import MatchStore
 from harray.soccer.programs import find_server, server_libraries
 from harray.soccer.sandbox import Sandbox
+from harray.soccer.snapshot import Snapshot
 
 MATCHES, ALONE = 20 * CORES, 3
 LOOPS = {CORES: 4, 2 * CORES: 2} | {1: ALONE}  # loops at a time, and the matches of each
@@ -40,7 +41,8 @@ def shell_loops(server, team, loops):
 
 
 def others(server, team):
-    setup = MatchSetup((Team(team, "Left"), Team(team, "Right")), str(server))
+    snapshot = Snapshot.take(Team(team))
+    setup = MatchSetup(tuple(FrozenTeam.of(name, snapshot) for name in "AB"), str(server))
     loops = {count: shell_loops(server, team, count) for count in LOOPS}
     return loops, [play_match(setup, seed) for seed in range(ALONE)]
 

@@ -5,4 +5,4 @@ from harray.report.text import summary
 from harray.runtime.session import connect
 
 __all__ = ["HarrayError", "InputError", "connect", "summary"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"

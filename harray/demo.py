@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from harray import skeleton, soccer
-from harray.runtime.folders import claim_folder
+from harray.runtime.folders import claim_folder, prepare_folder
 from harray.runtime.session import connect
 from harray.runtime.storage import Location, Where
 from harray.soccer.match_store import MatchStore
@@ -16,29 +16,30 @@ _CLIPS = 720
 
 def demo(output: Where, *, seed: int = 0, address: str | None = None) -> dict[str, Any]:
     folder = Location.of(output)
-    claim_folder(folder, "a demo", {"seed": seed})
-    data, matches = folder / "data", _copy_sample(folder / "matches")
     result: dict[str, Any] = {"folder": str(folder)}
-    with connect(address):
+    with claim_folder(folder), connect(address):
+        prepare_folder(folder, "a demo", {"seed": seed})
+        data, matches = folder / "data", _copy_sample(folder / "matches")
         skeleton.synth(folder / "clips", _CLIPS, seed=seed)
         skeleton.ingest(folder / "clips", data)
         result["skeleton_sweep"] = skeleton.sweep(
             data, folder / "table1", k=[4, 8], levels=[2, 3], seed=seed
         )
         result["skeleton_model"] = skeleton.train(
-            data, folder / "actions.model", protocol="xsub", seed=seed
+            data, folder / "actions.model", protocol="xsub", seed=seed, overwrite=True
         )
         result["soccer_sweep"] = soccer.sweep(
             matches.folder, folder / "fosse", seeds=1, epochs=15, units=64, seed=seed
         )
-    first = matches.frames(matches.files()[0])
-    result["soccer_rating"] = soccer.rate(first, html=folder / "replay.html")
+        first = matches.frames(matches.files()[0])
+        result["soccer_rating"] = soccer.rate(first, html=folder / "replay.html", overwrite=True)
     return result
 
 
 def _copy_sample(target: Location) -> MatchStore:
     """Into the output, where every node of a cluster can read it."""
-    sample, copy = MatchStore.open(SAMPLE_MATCHES), MatchStore.create(target)
-    for file in sample.files():
-        copy.frames(file).write_bytes(sample.frames(file).read_bytes(), replace=False)
+    with claim_folder(target):
+        sample, copy = MatchStore.open(SAMPLE_MATCHES), MatchStore.create(target)
+        for file in sample.files():
+            copy.frames(file).write_bytes(sample.frames(file).read_bytes())
     return copy

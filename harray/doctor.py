@@ -5,20 +5,29 @@ from __future__ import annotations
 import os
 import secrets
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from harray.errors import HarrayError
-from harray.runtime.nodes import ask_nodes
+from harray.runtime.nodes import ask_nodes, await_worker
 from harray.runtime.runs import versions
 from harray.runtime.session import connect
 from harray.runtime.storage import Location, Where, locations
-from harray.soccer.match import try_start
+from harray.soccer.match import FrozenTeam, MatchSetup, try_start
+from harray.soccer.pipeline.snapshots import take_snapshot
 from harray.soccer.programs import TEAM_HOME, Team, find_server, server_choice
+from harray.soccer.sandbox import ALLOW_NAMESPACES, LOOPBACK, OPEN, PRIVATE
 
 Check = dict[str, str]
 
 OK, MISSING, FAILED = "ok", "missing", "failed"
+
+_NETWORKS = {
+    PRIVATE: "each match gets a private network",
+    LOOPBACK: f"matches share loopback, so teams with a fixed port take turns; {ALLOW_NAMESPACES}",
+    OPEN: "matches listen on every interface",
+}
 
 
 def doctor(
@@ -26,12 +35,20 @@ def doctor(
     server: str | None = None,
     teams: Sequence[str] = (),
     storage: Sequence[Where] = (),
+    open_ports: bool = False,
     address: str | None = None,
 ) -> dict[str, Any]:
     """Start Ray, the server and each team. "ok" is false if anything that was named fails."""
     sides, token = [Team.of(team) for team in teams], secrets.token_hex(8)
-    checks, probes = [], []
+    setup = MatchSetup((), server_choice(server), open_ports=open_ports)
+    checks, probes, frozen = [], [], []
     with connect(address):
+        await_worker()
+        for team in sides:
+            try:
+                frozen.append(FrozenTeam.of(team.name, take_snapshot(team)))
+            except (HarrayError, OSError) as error:
+                checks.append({"node": "driver", **_check(f"team {team.name}", FAILED, str(error))})
         try:
             for folder in locations(storage):
                 probe = folder / f".{token}.probe"
@@ -40,7 +57,7 @@ def doctor(
                     probes.append((str(folder), probe))
                 else:
                     checks.append({"node": "driver", **written})
-            answers = ask_nodes(partial(_examine, server_choice(server), sides, probes, versions()))
+            answers = ask_nodes(partial(_examine, setup, frozen, bool(sides), probes, versions()))
         finally:
             for _, probe in probes:
                 probe.delete()
@@ -65,23 +82,23 @@ def _checked(name: str, attempt: Callable[[], str], otherwise: str = FAILED) -> 
 
 
 def _examine(
-    server: str | None,
-    teams: Sequence[Team],
+    setup: MatchSetup,
+    teams: Sequence[FrozenTeam],
+    teams_named: bool,
     probes: Sequence[tuple[str, Location]],
     expected: dict[str, str],
 ) -> list[Check]:
     rows = [_checked("versions", partial(_same_versions, expected))]
     rows += [_checked(f"storage {name}", partial(_shared, probe)) for name, probe in probes]
     # Only `play` needs a server, so its absence is no failure unless something asks for it.
-    found = _checked(
-        "rcssserver", lambda: str(find_server(server)), FAILED if server or teams else MISSING
-    )
+    absent = FAILED if setup.server or teams_named else MISSING
+    found = _checked("rcssserver", lambda: str(find_server(setup.server)), absent)
     rows.append(
-        _checked("rcssserver", partial(_run_server, server)) if found["state"] == OK else found
+        _checked("rcssserver", partial(_run_server, setup)) if found["state"] == OK else found
     )
     if rows[-1]["state"] == OK:
-        rows += [_checked(f"team {team.name}", partial(_run_team, server, team)) for team in teams]
-    if not teams:
+        rows += [_checked(f"team {team.name}", partial(_run_team, setup, team)) for team in teams]
+    if not teams_named:
         rows.append(_check("teams", MISSING, f"none named with --team; one is at {TEAM_HOME}"))
     return rows
 
@@ -113,14 +130,11 @@ def _shared(probe: Location) -> str:
     return "shared and writable"
 
 
-def _run_server(server: str | None) -> str:
-    version, isolated = try_start(server)
-    network = (
-        "each match gets a private network" if isolated else "matches listen on every interface"
-    )
-    return f"{version} runs from {find_server(server)}; {network}"
+def _run_server(setup: MatchSetup) -> str:
+    version, network = try_start(setup)
+    return f"{version} runs from {find_server(setup.server)}; {_NETWORKS[network]}"
 
 
-def _run_team(server: str | None, team: Team) -> str:
-    try_start(server, team)
-    return "all eleven players connect"
+def _run_team(setup: MatchSetup, team: FrozenTeam) -> str:
+    try_start(replace(setup, teams=(team,)))
+    return "all eleven players connect" + (", and the coach" if team.needs_coach else "")

@@ -5,7 +5,7 @@ import argparse
 from harray import soccer, summary
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("left", help="a team's folder, as the nodes see it")
+parser.add_argument("left", help="a team's folder, on the head or on a worker")
 parser.add_argument("right")
 parser.add_argument("matches", type=int)
 parser.add_argument("output", help="a folder or URI")

@@ -32,28 +32,31 @@ def mutated(sample, chance):
 
 
 def targets():
+    import bz2
     import gzip
+    import lzma
 
     import numpy as np
 
+    from harray.runtime.compression import decompress
     from harray.skeleton.clip import usable
     from harray.skeleton.layout import KINECT2
     from harray.skeleton.ntu import parse_ntu
     from harray.skeleton.posture import postures
-    from harray.soccer.gamelog import parse_log, unpack
+    from harray.soccer.gamelog import MAX_LOG_BYTES, parse_log
     from tests.skeleton.clips import skeleton_text, standing
-    from tests.soccer.matches import fixture_text
+    from tests.soccer.matches import JSON_LOGS, fixture_text
 
     def skeleton(text):
         assert np.isfinite(postures(usable(parse_ntu(text).rows), KINECT2)).all()
 
     def log(content):
-        found = parse_log(unpack(content))
+        found = parse_log(decompress(content, MAX_LOG_BYTES))
         assert np.isfinite(found.positions).all() and (np.diff(found.cycles) > 0).all()
 
-    def short(name):
-        lines = [line for line in fixture_text(name).splitlines(True) if b"_param" not in line]
-        return b"".join(lines[:1] + lines[-7:])
+    def short(*name):
+        lines = [line for line in fixture_text(*name).splitlines(True) if b"_param" not in line]
+        return b"".join(lines[: 1 + (lines[1] == b"[\n")] + lines[-7:])
 
     one, two = standing(2), standing(2, shift=1)
     clips = [
@@ -61,7 +64,8 @@ def targets():
         for end in ("\n", "\r\n")
     ]
     logs = [short("v4"), short("v6"), short("v6"), short("shoot-out"), short("json")]
-    return {"NTU": (skeleton, clips), "game log": (log, [*logs, gzip.compress(logs[0])])}
+    logs += [short("server-18", JSON_LOGS), *(p.compress(logs[0]) for p in (gzip, bz2, lzma))]
+    return {"NTU": (skeleton, clips), "game log": (log, logs)}
 
 
 def fuzz(parse, samples, count, seed=0):

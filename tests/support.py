@@ -9,6 +9,9 @@ import pytest
 
 HARRAY = [sys.executable, "-m", "harray"]
 ROOT = Path(__file__).parents[1]
+STORED = ROOT / "tests" / "stored"
+
+full = pytest.mark.skipif(not os.environ.get("HARRAY_LONG_TESTS"), reason="in `make long-test`")
 
 
 def external(variable, what):
@@ -41,3 +44,21 @@ def processes_from(folder):
         for process in psutil.process_iter(["cmdline"])
         if any(str(folder) in word for word in process.info["cmdline"] or ())
     ]
+
+
+def write(file, content):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(content.encode() if isinstance(content, str) else content)
+    return file
+
+
+def zeroed(content, start, end=None):
+    end = len(content) if end is None else end
+    return content[:start] + bytes(end - start) + content[end:]
+
+
+def without_privileges(*command):
+    """The command as a user who owns the test's files, and has none of root's rights."""
+    require_namespaces()
+    drop = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]
+    return ["unshare", "--user", "--map-root-user", *drop, *map(str, command)]

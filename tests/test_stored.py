@@ -5,15 +5,15 @@ They were made from synthetic clips and from the bundled matches, which are in f
 
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from harray import skeleton, soccer
 from tests.soccer.matches import LOGS
+from tests.support import STORED
 
-FORMAT_1 = Path(__file__).with_name("stored") / "format1"
+FORMAT_1 = STORED / "format1"
 
 
 @pytest.mark.parametrize("method", ["paper", "best"])
@@ -33,8 +33,11 @@ def test_a_soccer_model_gives_the_ratings_that_it_gave(version, method):
         np.testing.assert_allclose(list(found[key].values()), ratings, rtol=1e-3, atol=1e-5)
 
 
-def test_a_run_extends_on_its_clips(ray, tmp_path):
+def test_a_run_extends_on_its_clips_and_keeps_its_results(ray, tmp_path):
     run = shutil.copytree(FORMAT_1 / "run", tmp_path / "run")
-    (before,) = json.loads((run / "results.json").read_text())["results"]
+    stored = (run / "results.json").read_bytes()
+    (before,) = json.loads(stored)["results"]
     found = skeleton.sweep(FORMAT_1 / "clips", run, protocols=["xsub"], k=[2], levels=[2, 3])
-    assert found["results"][0] == before and found["results"][1]["test_clips"] == 2
+    assert found["results"][0]["accuracy"] == before["accuracy"]
+    assert found["results"][1]["test_clips"] == 2
+    assert [file.read_bytes() for file in run.glob("earlier/*/results.json")] == [stored]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from harray.cli.options import Commands, Result, add_command, given
+from harray.cli.options import Commands, Result, add_command, add_open_ports, given
 from harray.report import text
 
 
@@ -26,6 +26,7 @@ def add_commands(commands: Commands) -> None:
         metavar="PATH",
         help="a folder or URI that all nodes must share",
     )
+    add_open_ports(parser)
 
 
 def _demo(arguments: Namespace) -> Result:
@@ -49,4 +50,4 @@ def _shown(result: Result) -> str:
 def _doctor(arguments: Namespace) -> Result:
     from harray.doctor import doctor
 
-    return doctor(**given(arguments, "server", "teams", "storage", "address"))
+    return doctor(**given(arguments, "server", "teams", "storage", "open_ports", "address"))

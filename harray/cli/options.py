@@ -76,3 +76,8 @@ def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
 
 def add_overwrite(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace a file that is there")
+
+
+def add_open_ports(parser: argparse.ArgumentParser) -> None:
+    summary = "start servers even where other machines cannot be kept from reaching them"
+    parser.add_argument("--open-ports", action="store_true", help=summary)

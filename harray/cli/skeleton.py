@@ -17,7 +17,8 @@ from harray.cli.options import (
 )
 from harray.report import text
 
-_SOURCES = "a .skeleton file, a folder of them, or a zip"
+_SOURCES = "a .skeleton file, a folder of them, or a zip or tar archive"
+_SHARED = ("method", "k", "k_per_class", "levels", "c", "seed", "address")
 _PROTOCOLS = "xsub, xview, xsubview, xsub120 or xset120"
 
 
@@ -99,16 +100,12 @@ def _ingest(arguments: Namespace) -> Result:
 
 
 def _sweep(arguments: Namespace) -> Result:
-    arguments.k = [arguments.k_per_class] if arguments.k_per_class else arguments.k
-    options = given(arguments, "method", "protocols", "k", "levels", "c", "seed", "address")
+    options = given(arguments, *_SHARED, "protocols")
     return skeleton.sweep(arguments.data, arguments.output, **options)
 
 
 def _train(arguments: Namespace) -> Result:
-    arguments.k = arguments.k_per_class or arguments.k
-    options = given(
-        arguments, "method", "protocol", "k", "levels", "c", "seed", "overwrite", "address"
-    )
+    options = given(arguments, *_SHARED, "protocol", "overwrite")
     return skeleton.train(arguments.data, arguments.output, **options)
 
 

@@ -5,7 +5,15 @@ from __future__ import annotations
 from argparse import Namespace
 
 from harray import soccer
-from harray.cli.options import Commands, Result, add_command, add_output, given, seed_number
+from harray.cli.options import (
+    Commands,
+    Result,
+    add_command,
+    add_open_ports,
+    add_output,
+    given,
+    seed_number,
+)
 from harray.errors import InputError
 from harray.report import text
 
@@ -15,7 +23,9 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(
         commands, "ingest", "read game logs into a folder of matches", _ingest, text.logs, ray=True
     )
-    parser.add_argument("logs", nargs="+", metavar="LOG", help="a game log, or a folder of them")
+    parser.add_argument(
+        "logs", nargs="+", metavar="LOG", help="a game log, a folder of them, or an archive"
+    )
     add_output(parser, "MATCHES", "the folder of matches to make or add to")
 
     parser = add_command(
@@ -44,6 +54,11 @@ def _add_play(commands: Commands) -> None:
     add("--start-timeout", type=float, metavar="S", help="wait for the next player (default: 20)")
     add("--stall-timeout", type=float, metavar="S", help="wait for the next cycle (default: 60)")
     add("--seed", type=seed_number, help="seed of the player types (default: random)")
+    add(
+        "--frozen", action="store_true", help="resume with the teams as they began, if edited since"
+    )
+    add("--allow-no-coach", action="store_true", help="count matches that a team's coach misses")
+    add_open_ports(parser)
 
 
 def _play(arguments: Namespace) -> Result:
@@ -59,6 +74,7 @@ def _play(arguments: Namespace) -> Result:
         options=dict(option.partition("=")[::2] for option in arguments.option),
         **given(arguments, "server", "swap_sides", "add", "attempts", "parallel", "seed"),
         **given(arguments, "start_timeout", "stall_timeout", "address"),
+        **given(arguments, "frozen", "allow_no_coach", "open_ports"),
     )
 
 

@@ -8,7 +8,7 @@ from importlib import resources
 from typing import Any
 
 from harray.report.table import Table
-from harray.runtime.runs import GENERATOR
+from harray.runtime.outputs import GENERATOR
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:"
 
@@ -39,9 +39,11 @@ def asset(name: str) -> Markup:
     return Markup(resources.files("harray.report").joinpath("assets", name).read_text("utf-8"))
 
 
-def page(title: str, *body: Any) -> str:
+def page(title: str, subject: str, *body: Any) -> str:
+    """`subject` is a digest of what it shows, by which a command knows its own page again."""
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8">{GENERATOR}'
+        f'<meta name="subject" content="{_escaped(subject)}">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"{tag('title', title)}{tag('style', asset('page.css'))}</head>"

@@ -20,8 +20,10 @@ def _packed(values: np.ndarray, scale: float) -> dict[str, Any]:
 
 
 def replay_page(
+    subject: str,
     teams: Sequence[str],
     goals: Sequence[dict[str, Any]],
+    notes: Sequence[str],
     cycles: np.ndarray,
     positions: np.ndarray,
     scores: np.ndarray,
@@ -45,6 +47,8 @@ def replay_page(
     speeds = [tag("option", f"{speed}x", value=speed) for speed in (1, 2, 5, 20)]
     return page(
         f"{teams[0]} v {teams[1]}",
+        subject,
+        [note(f"Note: {line}.") for line in notes],
         tag(
             "div",
             left,

@@ -8,6 +8,7 @@ from typing import Any
 from harray.report import charts, skeleton_tables
 from harray.report.html import Markup, note, page, provenance, section, table_section, tag
 from harray.report.table import Table, percent
+from harray.runtime.revisions import identity_of
 
 Row = dict[str, Any]
 Gallery = dict[str, list[Any]]  # a title -> its stick figures
@@ -24,6 +25,7 @@ def skeleton_page(record: Row, results: Sequence[Row], gallery: Gallery) -> str:
     ]
     return page(
         f"Skeleton actions: {record['method']} method{', synthetic clips' * record['synthetic']}",
+        identity_of(record),
         [note(line) for line in skeleton_tables.notes(record)],
         [table_section(table) for table in skeleton_tables.tables(record, results)],
         section("Key poses", tag("div", figures, class_="gallery")),

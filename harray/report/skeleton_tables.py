@@ -25,7 +25,9 @@ def grid_table(title: str, rows: Sequence[Row]) -> Table:
     }
     lines, columns = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
 
-    def shown(row: Row) -> str:
+    def shown(row: Row | None) -> str:
+        if row is None:  # several grids may leave gaps
+            return "-"
         paper = row.get("paper_accuracy")
         return percent(row["accuracy"]) + (f" ({percent(paper)})" if paper else "")
 
@@ -33,9 +35,9 @@ def grid_table(title: str, rows: Sequence[Row]) -> Table:
     return Table(
         title,
         ["K", *columns],
-        [[line, *(shown(cells[line, column]) for column in columns)] for line in lines],
+        [[line, *(shown(cells.get((line, column))) for column in columns)] for line in lines],
         "In brackets: the paper's figure, on the whole of NTU60." * compared,
-        [[None, *(cells[line, column]["accuracy"] for column in columns)] for line in lines],
+        [[None, *(cells.get((line, c), {}).get("accuracy") for c in columns)] for line in lines],
     )
 
 
@@ -43,12 +45,13 @@ def tables(record: Row, results: Sequence[Row]) -> list[Table]:
     if "validation" not in record:
         title = "Accuracy" if "scored_on" in record else "Table 1: accuracy"
         return [grid_table(f"{title} in %", results)]
+    held_out = record.get("held_out", "subjects")
     chosen = [
         [row["protocol"], _k(row), str(row["levels"]), f"{row['c']:g}", percent(row["accuracy"])]
         for row in results
     ]
     return [
-        grid_table("Accuracy in % on subjects held out of the training set", record["validation"]),
+        grid_table(f"Accuracy in % on {held_out} held out of training", record["validation"]),
         Table("The chosen settings, scored once", ["protocol", "K", "L", "C", "test %"], chosen),
     ]
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from harray.report import charts, soccer_tables
 from harray.report.html import Markup, note, page, provenance, section, table_section
+from harray.runtime.revisions import identity_of
 
 Row = dict[str, Any]
 
@@ -13,6 +14,7 @@ Row = dict[str, Any]
 def soccer_page(record: Row) -> str:
     return page(
         f"Situation evaluation: {record['method']} method",
+        identity_of(record),
         [note(line) for line in soccer_tables.notes(record)],
         [table_section(table) for table in soccer_tables.tables(record)],
         _by_distance(record),

@@ -40,14 +40,19 @@ def _paper_table(title: str, rows: Sequence[Row], note: str) -> Table:
     }
     lines, columns = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
 
-    def shown(row: Row) -> str:
+    def shown(row: Row | None) -> str:
+        if row is None:  # several grids may leave gaps
+            return "-"
         return _with_spread(row, "mae") + (
             f" ({row['paper_mae']:.2f})" if row.get("paper_mae") else ""
         )
 
     header = ["model", "situations", *varied, *(f"{inputs} inputs" for inputs in columns)]
     return Table(
-        title, header, [[*line, *(shown(cells[line, c]) for c in columns)] for line in lines], note
+        title,
+        header,
+        [[*line, *(shown(cells.get((line, c))) for c in columns)] for line in lines],
+        note,
     )
 
 

@@ -95,6 +95,7 @@ def ratings(result: Result) -> str:
     return _blocks(
         [Table("", header, rows, note)] * bool(rows),
         [printable(f"{title}, {len(result['cycles']):,} cycles rated")]
+        + [f"Note: {note}." for note in result["notes"]]
         + (written or ["For every cycle, add -o TABLE.csv, --html FILE or --json."]),
     )
 

@@ -7,8 +7,18 @@ import logging
 import os
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 from unittest import mock
+
+KEEP_MARK = "harray-failed"
+
+
+def cited_log() -> str:
+    """`log_path` for an error message. A private Ray then keeps its logs."""
+    with contextlib.suppress(OSError):
+        Path(log_path()).with_name(KEEP_MARK).touch()
+    return log_path()
 
 
 def log_path() -> str:

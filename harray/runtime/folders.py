@@ -2,16 +2,33 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable
+import contextlib
+import re
+import time
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from harray.errors import InputError
-from harray.runtime.storage import Location
+from harray.errors import Damaged, InputError
+from harray.runtime.claims import claim
+from harray.runtime.sealed import as_stored, read_sealed, write_sealed
+from harray.runtime.storage import DRAFT_SUFFIX, Location
 
 # Parquet readers pass over names that start with an underscore.
 MANIFEST = "_harray.json"
 FORMAT = 1
+
+_RUN_CONTENTS = r"results\.json|report\.html|model\.safetensors|trials|fitted|earlier|_work"
+# The names in each kind of folder that are its command's own. Users may keep others there.
+_CONTENTS = {
+    "matches": r"campaign\.json|frames|logs|failures|teams",
+    "skeleton clips": r".*\.parquet",
+    "synthetic clips": r".*\.skeleton",
+    "a skeleton sweep": _RUN_CONTENTS,
+    "a soccer sweep": _RUN_CONTENTS,
+    "an unfinished model": _RUN_CONTENTS,
+}
+_DEEPEST_CONTENT = 3
+_ABANDONED_SECONDS = 3600  # a draft this old was left by a writer that was killed
 
 
 def read_manifest(folder: Location, kind: str, made_by: str) -> dict[str, Any]:
@@ -20,9 +37,9 @@ def read_manifest(folder: Location, kind: str, made_by: str) -> dict[str, Any]:
         raise InputError(f"{folder} does not exist; check the path, or make it with `{made_by}`")
     if not folder.is_folder() or not (folder / MANIFEST).exists():
         raise InputError(f"{folder} is not a folder of {kind}; make one with `{made_by}`")
-    manifest = (folder / MANIFEST).read_json()
-    if not isinstance(manifest, dict) or not isinstance(manifest.get("format"), int):
-        raise InputError(f"{folder / MANIFEST} is damaged; restore it")
+    manifest = read_sealed(folder / MANIFEST)
+    if manifest is None or not isinstance(manifest.get("format"), int):
+        raise Damaged(folder / MANIFEST, "it is not as it was written")
     if manifest.get("kind") != kind:
         raise InputError(f"{folder} holds {manifest.get('kind')}, not {kind}; name another folder")
     if manifest["format"] > FORMAT:
@@ -30,27 +47,68 @@ def read_manifest(folder: Location, kind: str, made_by: str) -> dict[str, Any]:
     return manifest
 
 
-def claim_folder(
+def require_unowned(output: Location) -> None:
+    """Refuse an output that lies among the files of another command's folder."""
+    inner = output.resolved()
+    for _ in range(_DEEPEST_CONTENT):
+        try:
+            manifest = read_sealed(inner.parent / MANIFEST) or {}
+        except OSError:  # the user's rights may end at the output
+            return
+        kind = str(manifest.get("kind"))
+        if manifest and (
+            inner.name == MANIFEST or re.fullmatch(_CONTENTS.get(kind, ""), inner.name)
+        ):
+            raise InputError(
+                f"{output} belongs to {inner.parent}, which holds {kind}; choose another name"
+            )
+        inner = inner.parent
+
+
+@contextlib.contextmanager
+def claim_folder(folder: Location) -> Iterator[None]:
+    """Keep every other command from writing into `folder` during the block."""
+    if folder.exists() and not folder.is_folder():
+        raise InputError(f"{folder} is a file; give -o a folder")
+    require_unowned(folder)
+    with claim(folder, folder):
+        yield
+
+
+def prepare_folder(
     folder: Location,
     kind: str,
     settings: dict[str, Any] | None = None,
-    subfolders: Iterable[str] = (),
+    subfolders: Sequence[str] = (),
 ) -> None:
-    """Make `folder` ready for output: a new one, or one that the same settings began."""
-    settings = json.loads(json.dumps(settings or {}))
-    if folder.exists() and not folder.is_folder():
-        raise InputError(f"{folder} is a file; give -o a folder")
-    if (folder / MANIFEST).exists():
-        stored = read_manifest(folder, kind, "").get("settings", {})
-        changed = sorted(key for key in stored | settings if stored.get(key) != settings.get(key))
-        if changed:
-            raise InputError(
-                f"{folder} was made with other {' and '.join(changed)}; give -o a new folder"
-            )
-    elif folder.names():
-        raise InputError(f"{folder} holds other files; give -o a new or empty folder")
-    else:
-        folder.make_folder()
-        (folder / MANIFEST).write_json({"kind": kind, "format": FORMAT, "settings": settings})
+    """Make a claimed folder ready for output: a new one, or one that the same settings began."""
+    settings = as_stored(settings or {})
+    if not _is_begun(folder, kind, settings):
+        write_sealed(folder / MANIFEST, {"kind": kind, "format": FORMAT, "settings": settings})
     for name in subfolders:
         (folder / name).make_folder()
+    for place in (folder, *(folder / name for name in subfolders)):
+        for draft in place.names(DRAFT_SUFFIX, hidden=True):
+            found = (place / draft).info()
+            if found and time.time() - found.modified_ns / 1e9 > _ABANDONED_SECONDS:
+                (place / draft).delete()
+
+
+def _is_begun(folder: Location, kind: str, settings: dict[str, Any]) -> bool:
+    """False if the manifest is still to be written, or to be written again."""
+    if not (folder / MANIFEST).exists():
+        if folder.names():
+            raise InputError(f"{folder} holds other files; give -o a new or empty folder")
+        return False
+    try:
+        stored = read_manifest(folder, kind, "").get("settings", {})
+    except Damaged:
+        others = set(folder.names()) - {MANIFEST}
+        if others and not any(re.fullmatch(_CONTENTS.get(kind, ".*"), name) for name in others):
+            raise
+        return False
+    if changed := sorted(key for key in stored | settings if stored.get(key) != settings.get(key)):
+        raise InputError(
+            f"{folder} was made with other {' and '.join(changed)}; give -o a new folder"
+        )
+    return True

@@ -12,12 +12,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from unittest import mock
 
-from harray.errors import HarrayError
-from harray.runtime.chatter import log_path
+from harray.errors import Damaged, HarrayError
+from harray.runtime.chatter import cited_log, log_path
 from harray.runtime.nodes import this_node_id
 from harray.runtime.progress import Progress
 from harray.runtime.runs import Run
-from harray.runtime.storage import Location, digest
+from harray.runtime.sealed import read_sealed, write_sealed
+from harray.runtime.storage import Location, digest, read_each
 
 Cell = dict[str, Any]
 Trial = Callable[[Cell], dict[str, Any]]
@@ -32,13 +33,27 @@ _TUNE_SETTINGS = {
 }
 
 
+def fitted_file(run: Run, cell: Cell) -> Location:
+    """Where a trial may keep its weights. If they are lost, the trial is run again."""
+    return run.fitted / digest(cell)
+
+
 def _file(run: Run, cell: Cell) -> Location:
-    return run.folder / "trials" / f"{digest(cell)}.json"
+    return run.trials / f"{digest(cell)}.json"
+
+
+def _stored_rows(run: Run, cells: Sequence[Cell]) -> list[dict[str, Any] | None]:
+    def read(cell: Cell) -> dict[str, Any] | None:
+        row = read_sealed(_file(run, cell))
+        if row is None or (row.pop("has_weights", False) and not fitted_file(run, cell).exists()):
+            return None
+        return row
+
+    return read_each(run.folder, read, cells)
 
 
 def missing_cells(run: Run, cells: Sequence[Cell]) -> list[Cell]:
-    stored = set((run.folder / "trials").names(".json"))
-    return [cell for cell in cells if _file(run, cell).name not in stored]
+    return [cell for cell, row in zip(cells, _stored_rows(run, cells), strict=True) if row is None]
 
 
 def run_grid(
@@ -48,19 +63,23 @@ def run_grid(
     if missing := missing_cells(run, cells):
         with run.timed(title), Progress(title, len(cells), len(cells) - len(missing)) as progress:
             failures = _tune(trial, missing, run, progress, gpus)
-        if failed := missing_cells(run, cells):
+        if failed := missing_cells(run, missing):
             cause = failures[0] if failures else f"{failed[0]}: its worker was lost each time"
             raise HarrayError(
-                f"{len(failed)} of {len(cells)} trials failed ({cause}); see {log_path()}"
+                f"{len(failed)} of {len(cells)} trials failed ({cause}); see {cited_log()}"
             )
-    return [_file(run, cell).read_json() for cell in cells]
+    rows = [row for row in _stored_rows(run, cells) if row is not None]
+    if len(rows) < len(cells):
+        raise Damaged(run.trials.folder, "a trial was lost while this command ran")
+    return rows
 
 
 def _run_trial(config: dict[str, str], trial: Trial, run: Run) -> dict[str, str]:
     cell, began = json.loads(config["cell"]), time.monotonic()
     try:
-        result = trial(cell) | {"node": this_node_id()}
-        _file(run, cell).write_json(cell | result | {"seconds": round(time.monotonic() - began, 2)})
+        row = cell | trial(cell)
+        row |= {"node": this_node_id(), "seconds": round(time.monotonic() - began, 2)}
+        write_sealed(_file(run, cell), row | {"has_weights": fitted_file(run, cell).exists()})
     except Exception as error:  # reported, since Tune would only try the same again
         cause = f"{type(error).__name__}: {error}".splitlines()[0]
         return {"failure": cause, "traceback": traceback.format_exc()}
@@ -82,7 +101,7 @@ def _tune(
             else:
                 progress.advance()
 
-    storage = run.work / "tune"
+    storage = run.work.folder / "tune"
     trainable = tune.with_parameters(_run_trial, trial=trial, run=run)
     with (
         mock.patch.dict(os.environ, _TUNE_SETTINGS),

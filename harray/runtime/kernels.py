@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from harray.runtime.revisions import source_stamp
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -26,6 +28,9 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     """Compile a function on first use, and keep the machine code for later processes."""
 
     def compile_lazily(function: Function) -> Function:
+        # Numba's cache is named after the function, and watches only the function's own file.
+        # With this stamp in the name, a change to anything that the file imports counts too.
+        function.__qualname__ += f"_{source_stamp(function.__module__)}"
         compiler = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
         try:
             return cast(Function, compiler(function))

@@ -1,4 +1,4 @@
-"""A run's folder: its settings, the work that it keeps for resuming, and its record."""
+"""A run's folder, and the work that it keeps for resuming."""
 
 from __future__ import annotations
 
@@ -7,18 +7,21 @@ import platform
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib import metadata
 from typing import Any
 
 from harray import __version__
-from harray.errors import InputError
-from harray.runtime.folders import claim_folder
-from harray.runtime.model_file import load_model
-from harray.runtime.storage import Location, Where, digest
+from harray.runtime.folders import claim_folder, prepare_folder
+from harray.runtime.nodes import require_cluster
+from harray.runtime.revisions import identity_of, revision
+from harray.runtime.scratch import discard_damaged
+from harray.runtime.session import connect
+from harray.runtime.shards import map_tasks
+from harray.runtime.storage import Location
 
-RESULTS, REPORT = "results.json", "report.html"
-GENERATOR = '<meta name="generator" content="harray">'
 _LIBRARIES = ("ray", "numpy", "numba", "scipy", "liblinear-official", "torch", "pyarrow")
+_CHECKING_TASKS = 64
 
 
 def versions() -> dict[str, str]:
@@ -29,27 +32,65 @@ def versions() -> dict[str, str]:
     return found
 
 
+@dataclass(frozen=True)
+class Shelf:
+    """The files in a folder that belong to one set of inputs, settings and code."""
+
+    folder: Location
+    identity: str
+
+    def __truediv__(self, name: str) -> Location:
+        return self.folder / f"{self.identity}-{name}"
+
+    def files(self) -> list[Location]:
+        names = self.folder.names()
+        return [self.folder / name for name in names if name.startswith(f"{self.identity}-")]
+
+
 @dataclass
 class Run:
     folder: Location
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # with a digest of the inputs
+    code: str  # the module that computes its work
     timings: dict[str, float] = field(default_factory=dict)
 
-    @staticmethod
-    def claim(where: Where, kind: str, settings: dict[str, Any]) -> Run:
-        folder = Location.of(where)
-        claim_folder(folder, kind, settings, ["trials", "fitted", "_work"])
-        return Run(folder, settings)
+    @cached_property
+    def revision(self) -> str:
+        return revision(self.code)
 
     @property
-    def work(self) -> Location:
+    def identity(self) -> str:
+        return identity_of({"settings": self.settings, "revision": self.revision})
+
+    @property
+    def work(self) -> Shelf:
         """Bulky results between stages, deleted once the run is done."""
-        return self.folder / "_work"
+        return Shelf(self.folder / "_work", self.identity)
 
     @property
-    def fitted(self) -> Location:
+    def fitted(self) -> Shelf:
         """Small, costly results, which a wider grid in the same folder uses again."""
-        return self.folder / "fitted"
+        return Shelf(self.folder / "fitted", self.identity)
+
+    @property
+    def trials(self) -> Shelf:
+        return Shelf(self.folder / "trials", self.identity)
+
+    @contextlib.contextmanager
+    def claimed(self, kind: str) -> Iterator[Run]:
+        with claim_folder(self.folder):
+            prepare_folder(self.folder, kind, self.settings, ["trials", "fitted", "_work"])
+            yield self
+
+    @contextlib.contextmanager
+    def on_ray(self, address: str | None, *inputs: Location) -> Iterator[None]:
+        """Connect, check the nodes, and discard stored work that is damaged."""
+        with connect(address):
+            require_cluster(self.folder, *inputs, code=self.code)
+            stored = self.fitted.files() + self.work.files()
+            shares = [stored[start::_CHECKING_TASKS] for start in range(_CHECKING_TASKS)]
+            map_tasks(discard_damaged, list(filter(None, shares)), "Checking stored work")
+            yield
 
     @contextlib.contextmanager
     def timed(self, stage: str) -> Iterator[None]:
@@ -61,66 +102,7 @@ class Run:
         return {
             **result,
             "settings": self.settings,
+            "revision": self.revision,
             "versions": versions(),
-            "seconds": self.timings,
+            "seconds": dict(self.timings),
         }
-
-    def finish(self, record: dict[str, Any], report: str) -> dict[str, Any]:
-        (self.folder / RESULTS).write_json(record)
-        (self.folder / REPORT).write_bytes(report.encode())
-        self.work.delete()
-        return {**record, "report": str(self.folder / REPORT)}
-
-
-@dataclass(frozen=True)
-class ModelOutput:
-    """Where `train` puts a model: the file, its report beside it, and a hidden run meanwhile."""
-
-    file: Location
-    kind: str
-    settings: dict[str, Any]
-
-    @property
-    def report(self) -> Location:
-        return self.file.sibling(f"{self.file.name}.html")
-
-    def earlier_result(self, overwrite: bool) -> dict[str, Any] | None:
-        """The result of the model that is there, if this very command made it."""
-        if self.file.is_folder():
-            raise InputError(f"{self.file} is a folder; give -o the name of a file")
-        if overwrite:
-            return None
-        with contextlib.suppress(InputError):
-            record = load_model(self.file, self.kind)[0].get("record", {})
-            if digest(record.get("settings")) == digest(self.settings):
-                return self._result(record) if self.report.exists() else None
-        self.file.require_absent()
-        if not is_report(self.report):
-            self.report.require_absent()
-        return None
-
-    @contextlib.contextmanager
-    def run(self) -> Iterator[Run]:
-        """It stays after a failure that the same command can recover from."""
-        folder = self.file.sibling(f".{self.file.name}.{digest(self.settings)}")
-        try:
-            yield Run.claim(folder, "an unfinished model", self.settings)
-        except InputError:
-            folder.delete()
-            raise
-        folder.delete()
-
-    def finish(self, record: dict[str, Any], report: str) -> dict[str, Any]:
-        self.report.publish(report.encode())
-        return self._result(record)
-
-    def _result(self, record: dict[str, Any]) -> dict[str, Any]:
-        return {**record, "model": str(self.file), "report": str(self.report)}
-
-
-def is_report(file: Location) -> bool:
-    """Whether harray wrote this page, which it can then write again at no loss."""
-    if not file.exists() or file.is_folder():
-        return False
-    with file.open() as opened:
-        return GENERATOR.encode() in opened.read(1024)

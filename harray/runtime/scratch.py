@@ -4,23 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
-import safetensors
-
-from harray.errors import InputError
+from harray.errors import Damaged
 from harray.runtime.model_file import Arrays, pack, unpack
 from harray.runtime.storage import Location
 
 
 def write_arrays(file: Location, arrays: Arrays) -> None:
-    file.write_bytes(pack(arrays), durable=False)
+    file.write_bytes(pack(arrays, file.name), durable=False)
 
 
 def read_arrays(file: Location) -> Arrays:
-    try:
-        return unpack(file.read_bytes())
-    except safetensors.SafetensorError as error:
-        file.delete()
-        raise InputError(f"{file} was damaged and is now deleted; repeat the command") from error
+    found = unpack(file.read_bytes())
+    if found is None or found[1] != file.name:
+        raise Damaged(file, "it fails its checksum")
+    return found[0]
+
+
+def discard_damaged(files: Sequence[Location]) -> None:
+    for file in files:
+        try:
+            read_arrays(file)
+        except Damaged:
+            file.delete()
 
 
 def keep_arrays(

@@ -7,14 +7,21 @@ import logging
 import os
 import re
 import secrets
+import shutil
 import subprocess
+import sys
+import tempfile
 from collections.abc import Iterator
+from typing import Any
 from unittest import mock
 
-from harray.errors import InputError
-from harray.runtime.chatter import chatter_to_file
+from harray.errors import HarrayError, InputError
+from harray.runtime.chatter import KEEP_MARK, chatter_to_file
 
 _AGENT = re.compile(r"^ray::\w+Agent|/dashboard/agent\.py|/agent/main\.py")
+# A socket's path has at most 103 bytes on macOS, and Ray's names below the folder take up to 68.
+_LONGEST_FOLDER = 35
+_private_folders: list[str] = []
 
 
 @contextlib.contextmanager
@@ -22,7 +29,7 @@ def connect(address: str | None = None) -> Iterator[None]:
     """Run the block on Ray: the one in use, else `address`, `RAY_ADDRESS`, or a private one.
 
     A private Ray listens on loopback only, calls nothing outside, writes nothing into the
-    user's home, and stops at the end of the block.
+    user's home, and stops at the end of the block. Its logs are kept only after a failure.
     """
     import ray
 
@@ -31,17 +38,55 @@ def connect(address: str | None = None) -> Iterator[None]:
         return
     address = address or os.environ.get("RAY_ADDRESS") or "local"
     with contextlib.ExitStack() as stack:
+        options = {}
         if address == "local":
             stack.enter_context(_private_settings())
+            folder = stack.enter_context(_private_folder())
+            options = {"include_dashboard": False, "num_cpus": _usable_cpus(), "_temp_dir": folder}
         stack.callback(ray.shutdown)
-        _initialise(address)
+        _initialise(address, options)
         if address == "local":
             stack.enter_context(_agents_end_with_this_process())
         stack.enter_context(chatter_to_file())
         yield
 
 
-def _initialise(address: str) -> None:
+def is_private() -> bool:
+    """Whether the Ray in use is one that `connect` started."""
+    return bool(_private_folders)
+
+
+def _usable_cpus() -> int:
+    """Ray counts a container's share of the CPUs, but not `taskset`'s or Slurm's."""
+    from ray._private.utils import get_num_cpus
+
+    counted = max(1, int(get_num_cpus(override_docker_cpu_warning=True)))
+    return min(counted, len(os.sched_getaffinity(0))) if sys.platform == "linux" else counted
+
+
+@contextlib.contextmanager
+def _private_folder() -> Iterator[str]:
+    """For Ray's sockets and logs. Only this user can read it."""
+    private = tempfile.mkdtemp(prefix="harray-", dir=os.environ.get("RAY_TMPDIR"))
+    if len(os.fsencode(f"{private}/ray")) > _LONGEST_FOLDER:
+        os.rmdir(private)
+        private = tempfile.mkdtemp(prefix="harray-", dir="/tmp")
+    folder = f"{private}/ray"  # one step down, since Ray opens its own folder to everyone
+    _private_folders.append(folder)
+    unexpected_failure = False
+    try:
+        yield folder
+    except Exception as error:
+        unexpected_failure = not isinstance(error, HarrayError | OSError)
+        raise
+    finally:
+        _private_folders.remove(folder)
+        cited = os.path.exists(os.path.join(folder, "session_latest", "logs", KEEP_MARK))
+        if not (unexpected_failure or cited):
+            shutil.rmtree(private, ignore_errors=True)
+
+
+def _initialise(address: str, options: dict[str, Any]) -> None:
     import ray
     from ray.exceptions import AuthenticationError
 
@@ -50,7 +95,6 @@ def _initialise(address: str) -> None:
             f"{address} is not a head node's HOST:PORT; run the command on the cluster with "
             "`ray job submit`, or on a node with --address auto"
         )
-    options = {"include_dashboard": False} if address == "local" else {}
     try:
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)
     except AuthenticationError as error:

@@ -8,21 +8,24 @@ from __future__ import annotations
 
 import contextlib
 import pickle
+import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from harray.errors import HarrayError
-from harray.runtime.chatter import log_path
-from harray.runtime.nodes import NODE_ID_LABEL, total_cpus
+from harray.runtime.chatter import cited_log
+from harray.runtime.nodes import NODE_ID_LABEL, planned_cpus, reserved_cpus
 from harray.runtime.progress import Progress
 
 Unit = TypeVar("Unit")
 Summary = TypeVar("Summary")
 
 _TASKS_A_CPU, _MOST_UNITS_A_TASK = 8, 6
+_GROW_WHEN_BUSY = 0.6
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,11 @@ def _run_row(row: dict[str, bytes], work: Callable[[Any], Any]) -> dict[str, byt
 
 
 class _Actor:
-    def __init__(self, make_work: Callable[[], Callable[[Any], Any]]) -> None:
-        self._work = make_work()
+    def __init__(self, shared: list[Any]) -> None:
+        """`shared` holds a reference to `make_work`, of which each node keeps one copy."""
+        import ray
+
+        self._work = ray.get(shared[0])()
 
     def __call__(self, row: dict[str, bytes]) -> dict[str, bytes]:
         return _run_row(row, self._work)
@@ -76,7 +82,7 @@ def ray_failures() -> Iterator[None]:
         logging.getLogger("ray").exception("work failed")
         cause = getattr(error, "cause", None) or error
         summary = f"{type(cause).__name__}: {str(cause).strip().partition(chr(10))[0]}"
-        raise HarrayError(f"work on Ray failed ({summary}); see {log_path()}") from error
+        raise HarrayError(f"work on Ray failed ({summary}); see {cited_log()}") from error
 
 
 def _dataset(units: Sequence[Any], blocks: int) -> Any:
@@ -117,10 +123,10 @@ def map_shards(
     sizes: Sequence[int] | None = None,
 ) -> list[Summary]:
     """Run `work` on each unit as a Ray Data stage. `sizes` weigh the units for the progress."""
-    if not units:
-        return []
+    if not units or reserved_cpus():
+        return [work(unit) for unit in units]
     # Ray Data leaves a core idle for up to 0.1 s between two tasks, so spare units share a task.
-    tasks = max(_TASKS_A_CPU * total_cpus(), len(units) // _MOST_UNITS_A_TASK)
+    tasks = max(_TASKS_A_CPU * planned_cpus(), len(units) // _MOST_UNITS_A_TASK)
     stage = _dataset(units, tasks).map(_run_row, fn_kwargs={"work": work}, num_cpus=1)
     return _in_order(_outcomes(stage), title, sizes or [1] * len(units))
 
@@ -128,9 +134,14 @@ def map_shards(
 def stream_actors(
     make_work: Callable[[], Callable[[Unit], Summary]], units: Sequence[Unit], pool: Pool
 ) -> Generator[tuple[int, Summary]]:
-    """Run the units on a Ray Data stage of actors, and yield each summary as it comes."""
+    """Run the units on a Ray Data stage of actors, and yield each summary as it comes.
+
+    A Ray Tune trial cannot count on more CPUs than it holds, so there threads do the work.
+    """
     import ray.data
 
+    if cpus := reserved_cpus():
+        return _stream_threads(make_work, units, min(cpus, pool.limit))
     strategy = ray.data.ActorPoolStrategy(
         min_size=1,
         initial_size=pool.size,
@@ -141,15 +152,37 @@ def stream_actors(
     )
     avoided = ",".join(sorted(pool.avoid_nodes))
     dataset = _dataset(units, len(units))
-    dataset.context.actor_pool_util_upscaling_threshold = 1.0  # grow once every actor is busy
+    # By default a pool grows by one actor at a time, once its actors are 175% busy. These never
+    # are, since they are given no queue.
+    growth = dataset.context.autoscaling_config
+    growth.actor_pool_util_upscaling_threshold = _GROW_WHEN_BUSY
+    growth.actor_pool_max_upscaling_delta = None
     stage = dataset.map(
         _Actor,
-        fn_constructor_args=[make_work],
+        fn_constructor_args=[[ray.put(make_work)]],
         compute=strategy,
         num_cpus=1,
         label_selector={NODE_ID_LABEL: f"!in({avoided})"} if avoided else None,
     )
     return _outcomes(stage)
+
+
+def _stream_threads(
+    make_work: Callable[[], Callable[[Unit], Summary]], units: Sequence[Unit], threads: int
+) -> Generator[tuple[int, Summary]]:
+    own = threading.local()
+
+    def run(unit: Unit) -> Summary:
+        if not hasattr(own, "work"):
+            own.work = make_work()
+        return own.work(unit)
+
+    pool = ThreadPoolExecutor(threads)
+    try:
+        indexes = {pool.submit(run, unit): index for index, unit in enumerate(units)}
+        yield from ((indexes[done], done.result()) for done in as_completed(indexes))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def map_tasks(

@@ -7,17 +7,27 @@ import hashlib
 import json
 import os
 import posixpath
+import re
 import secrets
-from collections.abc import Iterable
+import shutil
+import stat
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
 from pyarrow import fs as arrow_fs
 
 from harray.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+DRAFT_SUFFIX = ".draft"
+_REMOTE_THREADS = 16
 
 
 @lru_cache(maxsize=256)
@@ -33,6 +43,19 @@ def _open_root(root: str) -> tuple[arrow_fs.FileSystem, str]:
 def _without_secrets(uri: str) -> str:
     parts = urlsplit(uri)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def _tidy_uri(uri: str) -> str:
+    """Without doubled or final slashes, which a path may have and S3 refuses."""
+    scheme, _, rest = uri.partition("://")
+    path, mark, query = rest.partition("?")
+    return f"{scheme}://{re.sub('/+', '/', path).rstrip('/')}{mark}{query}"
+
+
+class Info(NamedTuple):
+    is_folder: bool
+    size: int
+    modified_ns: int
 
 
 @dataclass(frozen=True)
@@ -51,17 +74,28 @@ class Location:
             raise InputError("an empty path was given; name a file or folder")
         if text.startswith("file://"):
             text = unquote(urlsplit(text).path)
+        if "://" in text:
+            return Location(_tidy_uri(text))
         # Absolute, because workers and trials have working directories of their own.
-        return Location(text if "://" in text else os.path.abspath(os.path.expanduser(text)))
+        return Location(os.path.abspath(os.path.expanduser(text)))
 
     def __truediv__(self, name: str) -> Location:
         return Location(self.root, posixpath.join(self.relative, name))
 
-    def sibling(self, name: str) -> Location:
+    @property
+    def parent(self) -> Location:
         if self.relative:
-            return Location(self.root, posixpath.join(posixpath.dirname(self.relative), name))
+            return Location(self.root, posixpath.dirname(self.relative))
         base, mark, query = (self.root, "", "") if self.is_local else self.root.partition("?")
-        return Location(posixpath.dirname(base.rstrip("/")) + mark + query, name)
+        is_bucket = not self.is_local and base.count("/") == 2
+        return self if is_bucket else Location(posixpath.dirname(base) + mark + query)
+
+    def sibling(self, name: str) -> Location:
+        return self.parent / name
+
+    def resolved(self) -> Location:
+        """With symbolic links followed."""
+        return Location(os.path.realpath(self.path)) if self.is_local else self
 
     def __str__(self) -> str:
         return self._below(self.root if self.is_local else _without_secrets(self.root))
@@ -85,52 +119,52 @@ class Location:
     def name(self) -> str:
         return posixpath.basename(self.path)
 
-    def info(self) -> arrow_fs.FileInfo:
-        return self.filesystem.get_file_info(self.path)
+    def info(self) -> Info | None:
+        """None if nothing is there."""
+        if not self.is_local:
+            return _remote_info(self.filesystem.get_file_info(self.path))
+        return _local_info(self.path) or _local_info_afresh(self.path)
 
     def exists(self) -> bool:
-        return self.info().type != arrow_fs.FileType.NotFound
+        return self.info() is not None
 
     def is_folder(self) -> bool:
-        return self.info().type == arrow_fs.FileType.Directory
-
-    def require_absent(self) -> None:
-        if self.exists():
-            raise InputError(f"{self} already exists; choose another name, or pass --overwrite")
+        return (found := self.info()) is not None and found.is_folder
 
     def make_folder(self) -> None:
         if self.is_local:  # object stores have no folders to make
             os.makedirs(self.path, exist_ok=True)
 
-    def _list(self, recursive: bool) -> list[arrow_fs.FileInfo]:
+    def remote_listing(self, recursive: bool) -> dict[str, Info]:
+        """What lies below this URI, by relative path."""
         selector = arrow_fs.FileSelector(self.path, allow_not_found=True, recursive=recursive)
-        return self.filesystem.get_file_info(selector)
-
-    def names(self, suffix: str = "") -> list[str]:
-        """The folder's visible entries that end in `suffix`, sorted."""
-        names = (entry.base_name for entry in self._list(recursive=False))
-        return sorted(name for name in names if name.endswith(suffix) and name[0] != ".")
-
-    def walk(self) -> list[tuple[Location, arrow_fs.FileInfo]]:
-        """This file, or every visible file at any depth below this folder, sorted by path."""
-        info = self.info()
-        if info.type == arrow_fs.FileType.NotFound:
-            raise InputError(f"{self} does not exist; check the path")
-        if info.type == arrow_fs.FileType.File:
-            return [(self, info)]
         prefix = len(self.path.rstrip("/")) + 1
-        files = {e.path[prefix:]: e for e in self._list(recursive=True) if e.is_file}
-        return [(self / name, files[name]) for name in sorted(files) if not is_hidden(name)]
+        entries = self.filesystem.get_file_info(selector)
+        return {entry.path[prefix:]: info for entry in entries if (info := _remote_info(entry))}
+
+    def names(self, suffix: str = "", *, hidden: bool = False) -> list[str]:
+        """The folder's visible entries that end in `suffix`, or else its hidden ones, sorted."""
+        if not self.is_local:
+            names = list(self.remote_listing(recursive=False))
+        else:
+            names = os.listdir(self.path) if self.is_folder() else []
+        return sorted(n for n in names if n.endswith(suffix) and n.startswith(".") == hidden)
 
     def open(self) -> pa.NativeFile:
-        try:
-            return self.filesystem.open_input_file(self.path)
-        except OSError as error:
-            if not self.exists():
-                raise InputError(f"{self} does not exist; check the path") from error
-            if self.is_folder():
-                raise InputError(f"{self} is a folder; name a file") from error
-            raise
+        with contextlib.suppress(OSError):
+            return self._open()
+        if not self.exists():
+            raise InputError(f"{self} does not exist; check the path")
+        if self.is_folder():
+            raise InputError(f"{self} is a folder; name a file")
+        if self.is_local:
+            open(self.path, "rb").close()  # Python's error names the file and the cause
+        return self._open()
+
+    def _open(self) -> pa.NativeFile:
+        if self.is_local:
+            return pa.OSFile(os.fsencode(self.path))  # as bytes, since a name need not be UTF-8
+        return self.filesystem.open_input_file(self.path)
 
     def read_bytes(self, limit: int | None = None) -> bytes:
         with self.open() as file:
@@ -158,10 +192,9 @@ class Location:
         """
         if not self.is_local:
             if replace or not self.exists():
-                with self.filesystem.open_output_stream(self.path, compression=None) as stream:
-                    stream.write(content)
+                self._upload(content)
             return
-        draft = os.path.join(os.path.dirname(self.path), f".{secrets.token_hex(8)}.draft")
+        draft = os.path.join(os.path.dirname(self.path), f".{secrets.token_hex(8)}{DRAFT_SUFFIX}")
         try:
             with open(draft, "xb") as file:
                 file.write(content)
@@ -176,30 +209,59 @@ class Location:
             with contextlib.suppress(OSError):
                 os.unlink(draft)
 
+    def _upload(self, content: bytes | pa.Buffer) -> None:
+        def upload() -> None:
+            with self.filesystem.open_output_stream(self.path, compression=None) as stream:
+                stream.write(content)
+
+        # Arrow commits whatever a stream holds when it is closed, by Ctrl-C too. Only the main
+        # thread is ever interrupted, so another one writes.
+        with ThreadPoolExecutor(1) as writer:
+            writer.submit(upload).result()
+
     def publish(self, content: bytes) -> None:
         """Store a file that the user named, making its folder first."""
-        if self.is_local:
-            os.makedirs(os.path.dirname(self.path), exist_ok=True)
+        self.parent.make_folder()
         self.write_bytes(content)
-
-    def read_json(self) -> Any:
-        try:
-            return json.loads(self.read_bytes())
-        except (json.JSONDecodeError, UnicodeDecodeError) as error:
-            raise InputError(f"{self} is damaged ({error}); restore or delete it") from error
-
-    def write_json(self, value: Any) -> None:
-        self.write_bytes(json.dumps(value, indent=1).encode() + b"\n")
 
     def delete(self) -> None:
         with contextlib.suppress(FileNotFoundError):
-            if self.is_folder():
+            if self.is_local and self.is_folder():
+                shutil.rmtree(self.path)
+            elif self.is_local:
+                os.unlink(self.path)
+            elif self.is_folder():
                 self.filesystem.delete_dir(self.path)
             else:
                 self.filesystem.delete_file(self.path)
 
 
 Where = str | os.PathLike[str] | Location
+
+
+def _local_info(path: str) -> Info | None:
+    try:
+        found = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return Info(stat.S_ISDIR(found.st_mode), found.st_size, found.st_mtime_ns)
+
+
+def _local_info_afresh(path: str) -> Info | None:
+    """An NFS client remembers for up to a minute that a name was missing. Opening the folder
+    makes it ask the server again (nfs(5), "Directory entry caching")."""
+    folder = os.path.dirname(path)
+    if folder == path or not (_local_info(folder) or _local_info_afresh(folder)):
+        return None
+    with contextlib.suppress(OSError):
+        os.close(os.open(folder, os.O_RDONLY | os.O_DIRECTORY))
+    return _local_info(path)
+
+
+def _remote_info(found: arrow_fs.FileInfo) -> Info | None:
+    if found.type == arrow_fs.FileType.NotFound:
+        return None
+    return Info(not found.is_file, found.size or 0, found.mtime_ns or 0)
 
 
 def _link_once(draft: str, path: str) -> bool:
@@ -211,10 +273,14 @@ def _link_once(draft: str, path: str) -> bool:
     return True
 
 
-def is_hidden(relative_path: str) -> bool:
-    """Whether a path lies among what editors, archivers and unfinished writes leave behind."""
-    parts = relative_path.split("/")
-    return any(part == "__MACOSX" or (part[:1] == "." and part.strip(".")) for part in parts)
+def read_each(
+    folder: Location, read: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
+    """For many small reads in `folder`, each of which would wait its turn on a network."""
+    if folder.is_local:
+        return [read(item) for item in items]
+    with ThreadPoolExecutor(_REMOTE_THREADS) as pool:
+        return list(pool.map(read, items))
 
 
 def locations(sources: Where | Iterable[Where]) -> list[Location]:

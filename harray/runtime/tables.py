@@ -11,10 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from harray.errors import InputError
-from harray.runtime.storage import Location
+from harray.errors import Damaged
+from harray.runtime.storage import Location, digest
 
-_RECORD_KEY = b"harray"
+_RECORD_KEY, _CHECKSUM_KEY = b"harray", b"harray_checksum"
+_REMEDY = "repeat the command that made it, or delete it to go without"
 
 
 def table_bytes(table: pa.Table, record: Any = None, **options: Any) -> pa.Buffer:
@@ -25,7 +26,8 @@ def table_bytes(table: pa.Table, record: Any = None, **options: Any) -> pa.Buffe
         sink, table.schema, store_schema=False, write_page_checksum=True, **options
     ) as writer:
         writer.write_table(table)
-        writer.add_key_value_metadata({_RECORD_KEY: json.dumps(record)})
+        text = json.dumps(record).encode()
+        writer.add_key_value_metadata({_RECORD_KEY: text, _CHECKSUM_KEY: digest(text)})
     return sink.getvalue()
 
 
@@ -34,11 +36,11 @@ def _parquet(location: Location) -> Iterator[pq.ParquetFile]:
     with location.open() as file:
         try:
             yield pq.ParquetFile(file, page_checksum_verification=True)
-        except (pa.ArrowException, OSError, KeyError, TypeError) as error:
-            cause = str(error).splitlines()[0]
-            raise InputError(
-                f"{location} is damaged ({cause}); delete it and repeat the command that made it"
-            ) from error
+        except (pa.ArrowException, OSError, KeyError, TypeError, ValueError) as error:
+            if isinstance(error, OSError) and (error.errno or "AWS Error" in str(error)):
+                raise  # the disk or the network failed, and the file may well be whole
+            cause = str(error).strip().partition("\n")[0]
+            raise Damaged(location, cause, _REMEDY) from error
 
 
 def read_table(location: Location, columns: Sequence[str] | None = None) -> pa.Table:
@@ -48,7 +50,12 @@ def read_table(location: Location, columns: Sequence[str] | None = None) -> pa.T
 
 def read_record(location: Location) -> Any:
     with _parquet(location) as parquet:
-        return json.loads(parquet.metadata.metadata[_RECORD_KEY])
+        footer = parquet.metadata.metadata
+        text = footer[_RECORD_KEY]
+        # Files from 0.2.0 have no checksum.
+        if _CHECKSUM_KEY in footer and footer[_CHECKSUM_KEY] != digest(text).encode():
+            raise ValueError("its footer fails its checksum")
+        return json.loads(text)
 
 
 def list_column(arrays: Sequence[np.ndarray]) -> pa.Array:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-FOLDS = 5
+FOLDS, FEWEST_GROUPS = 5, 3
 
 
 class HeldOut(NamedTuple):
@@ -21,7 +21,7 @@ def assign_folds(classes: np.ndarray, groups: np.ndarray | None, seed: int) -> n
     """
     random = np.random.default_rng(seed)
     group = np.unique(groups if groups is not None else [0], return_inverse=True)[1]
-    if group.max() >= 2:
+    if group.max() + 1 >= FEWEST_GROUPS:
         folds = random.permutation(group.max() + 1)[group] % FOLDS
     else:
         folds = np.empty(len(classes), np.int64)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import warnings
 from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
@@ -14,14 +15,18 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from harray.errors import InputError
-from harray.runtime.model_file import load_model
+from harray.runtime.model_file import load_model, model_bytes
+from harray.runtime.outputs import claim_files
 from harray.runtime.storage import Location, Where
-from harray.skeleton.calibration import assign_folds, fit_gain
-from harray.skeleton.clip import Clip, from_array
+from harray.skeleton.calibration import FEWEST_GROUPS, assign_folds, fit_gain, probabilities
+from harray.skeleton.clip import Clip
 from harray.skeleton.fitting import Training, fit_best, fit_paper
 from harray.skeleton.layout import KINECT1, KINECT2, Layout, layout_for
 from harray.skeleton.models import KIND, Recogniser
+from harray.skeleton.recordings import as_clips
 from harray.skeleton.settings import ClassKs, Settings
+
+_MOST_NAMED = 20
 
 
 class KeyPoseClassifier(ClassifierMixin, BaseEstimator):
@@ -62,10 +67,12 @@ class KeyPoseClassifier(ClassifierMixin, BaseEstimator):
     ) -> KeyPoseClassifier:
         """With `groups`, such as who performs each clip, probabilities suit unseen groups."""
         settings = Settings.of(self.method, self.k, self.levels, self.C)
-        clips, labels = _clips(X), column_or_1d(y, warn=True)
+        given, labels = as_clips(X), column_or_1d(y, warn=True)
         owners = None if groups is None else column_or_1d(groups)
-        if len(labels) != len(clips) or (owners is not None and len(owners) != len(clips)):
-            raise InputError(f"there are {len(clips)} clips; give one label, and group, for each")
+        if len(labels) != len(given) or (owners is not None and len(owners) != len(given)):
+            raise InputError(f"there are {len(given)} clips; give one label, and group, for each")
+        clips, kept = _with_a_body(given)
+        labels, owners = labels[kept], None if owners is None else owners[kept]
         if any(label is None or label != label for label in labels):
             raise InputError("a label is missing; label that clip or leave it out")
         try:
@@ -73,7 +80,16 @@ class KeyPoseClassifier(ClassifierMixin, BaseEstimator):
         except TypeError as error:
             raise InputError(f"the labels cannot be sorted ({error}); use one type") from error
         if len(names) < 2:
-            raise InputError("training needs clips of at least two classes")
+            empty = f" ({_name_empty(given)})" if len(clips) < len(given) else ""
+            raise InputError(f"training needs clips of at least two classes{empty}")
+        if len(clips) < len(given):
+            warnings.warn(f"{_name_empty(given)}; left out of training", stacklevel=2)
+        if owners is not None and len(set(owners.tolist())) < FEWEST_GROUPS:
+            warnings.warn(
+                f"with fewer than {FEWEST_GROUPS} groups, probabilities are calibrated on clips "
+                "held out at random, and may be too sure of a new group",
+                stacklevel=2,
+            )
         joints, seed = clips[0].joints.shape[1], _seed(self.random_state)
         job = Training(
             clips,
@@ -93,7 +109,15 @@ class KeyPoseClassifier(ClassifierMixin, BaseEstimator):
 
     def _scores(self, X: Iterable[ArrayLike]) -> np.ndarray:
         check_is_fitted(self)
-        return self.recogniser_.scores(_clips(X, self.recogniser_.joints))
+        given = as_clips(X, self.recogniser_.joints)
+        clips, kept = _with_a_body(given)
+        if given and not clips:
+            raise InputError(_name_empty(given))
+        if len(clips) < len(given):
+            warnings.warn(f"{_name_empty(given)}; every class is as likely", stacklevel=3)
+        scores = np.zeros((len(given), len(self.classes_)), np.float32)
+        scores[kept] = self.recogniser_.scores(clips)
+        return scores
 
     def decision_function(self, X: Iterable[ArrayLike]) -> np.ndarray:
         """(clips, classes); for two classes (clips,), positive for the second."""
@@ -105,26 +129,27 @@ class KeyPoseClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[winners]
 
     def predict_proba(self, X: Iterable[ArrayLike]) -> np.ndarray:
-        check_is_fitted(self)
-        return self.recogniser_.probabilities(_clips(X, self.recogniser_.joints))
+        return probabilities(self._scores(X), self.recogniser_.gain)
 
     def save(self, path: Where) -> None:
         """Write one file of arrays and JSON. Only another skeleton model is ever replaced."""
         check_is_fitted(self)
-        if Location.of(path).exists():
-            try:
-                load_model(path, KIND)
-            except InputError:
-                raise InputError(f"{path} is no skeleton model; choose another name") from None
         labels = [v.item() if isinstance(v, np.generic) else v for v in self.recogniser_.classes]
         if not all(type(label) in (str, int, float, bool) for label in labels):
             raise InputError("only labels that are text, numbers or booleans can be saved")
-        dataclasses.replace(self.recogniser_, classes=labels).save(path)
+        file, stored = Location.of(path), dataclasses.replace(self.recogniser_, classes=labels)
+        with claim_files([file]):
+            if file.exists():
+                try:
+                    load_model(file, KIND)
+                except InputError:
+                    raise InputError(f"{path} is no skeleton model; choose another name") from None
+            file.write_bytes(model_bytes(KIND, stored.description(), stored.model.arrays()))
 
     @classmethod
     def load(cls, path: Where) -> KeyPoseClassifier:
         """A model from `save` or from `harray skeleton train`."""
-        found = Recogniser.load(path)
+        found = Recogniser.load(path).with_sorted_classes()
         layout, chosen = found.model.layout, found.settings
         named = "kinect2" if layout == KINECT2 else "kinect1" if layout == KINECT1 else layout
         loaded = cls(
@@ -141,17 +166,13 @@ def _seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31))
 
 
-def _clips(recordings: Iterable[ArrayLike], joints: int | None = None) -> list[Clip]:
-    if isinstance(recordings, np.ndarray) and recordings.ndim == 3:
-        raise InputError("give a list of clips; put a single clip in brackets")
-    clips = []
-    for index, recording in enumerate(recordings):
-        try:
-            clips.append(from_array(recording))
-        except InputError as error:
-            raise InputError(f"clip {index}: {error}") from None
-        found = clips[-1].joints.shape[1]
-        joints = joints or found
-        if found != joints:
-            raise InputError(f"clip {index} has {found} joints, not {joints}")
-    return clips
+def _with_a_body(given: list[Clip | None]) -> tuple[list[Clip], list[int]]:
+    """Those clips, and their places."""
+    found = {index: clip for index, clip in enumerate(given) if clip is not None}
+    return list(found.values()), list(found)
+
+
+def _name_empty(given: list[Clip | None]) -> str:
+    empty = [str(index) for index, clip in enumerate(given) if clip is None]
+    more = f" and {len(empty) - _MOST_NAMED} more" if len(empty) > _MOST_NAMED else ""
+    return f"clip {', '.join(empty[:_MOST_NAMED])}{more}: no frame holds a usable body"

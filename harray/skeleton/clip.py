@@ -14,6 +14,10 @@ from harray.runtime.kernels import kernel
 MAX_COORDINATE = 1e9
 
 
+class NoBody(InputError):
+    """A recording in which nobody can be made out."""
+
+
 class Clip(NamedTuple):
     frames: np.ndarray  # (N,) int32, never falling; within a frame, rows keep the file's order
     tracks: np.ndarray  # (N,) int32: whose body the row is, counted from zero
@@ -46,13 +50,62 @@ def from_array(recording: ArrayLike) -> Clip:
 def usable(clip: Clip) -> Clip:
     """The rows that hold a body, with no NaN left in them. The clip's joints are mended in place.
 
-    A body needs half of its joints. A lost joint stays where it was last seen, or, before that,
-    sits at the middle of the others.
+    A body needs half of its joints. A lost joint, which is NaN or exactly zero, stays where it was
+    last seen, or, before that, sits at the middle of the others.
     """
+    _mark_zeros_as_lost(clip.tracks, clip.joints)
     keep = _mend(clip.tracks, clip.joints)
     if not keep.any():
-        raise InputError("no frame holds a usable body")
+        raise NoBody("no frame holds a usable body")
     return clip if keep.all() else clip.rows(keep)
+
+
+@kernel()
+def _mark_zeros_as_lost(tracks: np.ndarray, joints: np.ndarray) -> None:
+    """One joint of a body may really lie at zero: the one that the poses were centred on, in
+    every frame or in the first."""
+    rows, count, _ = joints.shape
+    zero = np.zeros((rows, count), np.bool_)
+    for row in range(rows):
+        for joint in range(count):
+            point = joints[row, joint]
+            zero[row, joint] = point[0] == 0 and point[1] == 0 and point[2] == 0
+    if not zero.any():
+        return
+    first = np.full(tracks.max() + 1, -1)
+    always = np.ones((len(first), count), np.bool_)
+    for row in range(rows):
+        if not zero[row].all() and not np.isnan(joints[row]).all():
+            always[tracks[row]] &= zero[row]
+            if first[tracks[row]] < 0:
+                first[tracks[row]] = row
+    centre = np.full(len(first), -1)
+    for track, row in enumerate(first):
+        if row >= 0 and _surrounds_zero(joints[row], zero[row]):
+            if always[track].any():
+                centre[track] = always[track].argmax()
+            elif zero[row].sum() == 1:
+                zero[row] = False
+    for row in range(rows):
+        for joint in range(count):
+            if zero[row, joint] and joint != centre[tracks[row]]:
+                joints[row, joint] = np.nan
+
+
+@kernel()
+def _surrounds_zero(body: np.ndarray, zero: np.ndarray) -> bool:
+    """Whether zero is about as near to the body's middle as its furthest joint."""
+    middle, seen, reach = np.zeros(3), 0, 0.0
+    for joint in range(len(body)):
+        if not zero[joint] and np.isfinite(body[joint]).all():
+            middle += body[joint]
+            seen += 1
+    middle /= max(seen, 1)
+    for joint in range(len(body)):
+        if not zero[joint] and np.isfinite(body[joint]).all():
+            reach = max(reach, np.square(body[joint] - middle).sum())
+    # A hand's wrist may lie a little further out than any finger.
+    return np.square(middle).sum() <= 2 * reach
 
 
 @kernel()

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from harray.errors import InputError
-from harray.runtime.folders import claim_folder, read_manifest
-from harray.runtime.storage import Location, Where, digest
+from harray.errors import Damaged, InputError
+from harray.runtime.folders import prepare_folder, read_manifest
+from harray.runtime.runs import Shelf
+from harray.runtime.storage import Location, Where, digest, read_each
 from harray.runtime.tables import column_arrays, list_column, read_record, read_table, table_bytes
-from harray.skeleton.clip import Clip
+from harray.skeleton.clip import Clip, NoBody, checksum, usable
 from harray.skeleton.ntu import JOINTS
 from harray.skeleton.protocols import ClipName
 
@@ -34,11 +35,15 @@ class Shard(NamedTuple):
     file: Location
     names: tuple[str, ...]
 
-    def stage_file(self, work: Location, stage: str) -> Location:
+    def stage_file(self, work: Shelf, stage: str) -> Location:
         """Where a stage of a run keeps what it makes of these clips."""
         return work / f"{stage}-{digest(self.names)}"
 
     def clips(self) -> Iterator[tuple[str, Clip]]:
+        for name, clip in self.stored_clips():
+            yield name, clip if clip.joints.all() else _mended(clip)
+
+    def stored_clips(self) -> Iterator[tuple[str, Clip]]:
         table, wanted = read_table(self.file, ["name", *Clip._fields]), set(self.names)
         columns = [column_arrays(table[field]) for field in Clip._fields]
         for name, frames, tracks, joints in zip(table["name"].to_pylist(), *columns, strict=True):
@@ -46,14 +51,31 @@ class Shard(NamedTuple):
                 yield name, Clip(frames.copy(), tracks.copy(), joints.reshape(-1, JOINTS, 3).copy())
 
 
+def _mended(clip: Clip) -> Clip:
+    """0.2.0 stored the joints that a tracker gave as zeros."""
+    with contextlib.suppress(NoBody):
+        return usable(clip._replace(joints=clip.joints.copy()))
+    return clip
+
+
+def is_whole(file: Location) -> bool:
+    """Whether a shard holds every clip of its index, unchanged."""
+    with contextlib.suppress(Damaged):
+        index = {name: Entry(*entry).checksum for name, entry in read_record(file).items()}
+        clips = Shard(file, tuple(index)).stored_clips()
+        return {name: checksum(clip) for name, clip in clips} == index
+    return False
+
+
 @dataclass(frozen=True)
 class ClipStore:
     folder: Location
+    damaged: frozenset[Location] = frozenset()  # shards to pass over
 
     @staticmethod
-    def create(where: Where) -> ClipStore:
-        folder = Location.of(where)
-        claim_folder(folder, KIND)
+    def create(folder: Location) -> ClipStore:
+        """In a folder that the command has claimed."""
+        prepare_folder(folder, KIND)
         return ClipStore(folder)
 
     @staticmethod
@@ -65,16 +87,18 @@ class ClipStore:
             raise InputError(f"{folder} holds no clip; add some with `harray skeleton ingest`")
         return store
 
+    def files(self) -> list[Location]:
+        files = (self.folder / name for name in self.folder.names(SUFFIX))
+        return [file for file in files if file not in self.damaged]
+
     @cached_property
     def _index(self) -> tuple[list[Shard], dict[str, Entry]]:
-        files = [self.folder / name for name in self.folder.names(SUFFIX)]
-        shards, entries = [], {}
-        with ThreadPoolExecutor(1 if self.folder.is_local else 16) as pool:
-            for file, record in zip(files, pool.map(read_record, files), strict=True):
-                # Two ingests at once may both store a clip. It counts once.
-                new = {name: Entry(*entry) for name, entry in record.items() if name not in entries}
-                entries.update(new)
-                shards += [Shard(file, tuple(new))] if new else []
+        files, shards, entries = self.files(), [], {}
+        for file, record in zip(files, read_each(self.folder, read_record, files), strict=True):
+            # A shard may have been copied. Each clip counts once.
+            new = {name: Entry(*entry) for name, entry in record.items() if name not in entries}
+            entries.update(new)
+            shards += [Shard(file, tuple(new))] if new else []
         return shards, dict(sorted(entries.items()))
 
     @property
@@ -95,7 +119,7 @@ class ClipStore:
         return digest([(name, entry.checksum) for name, entry in self.entries.items()])
 
 
-def write_shard(folder: Location, clips: dict[str, Clip], entries: dict[str, Entry]) -> None:
+def write_shard(folder: Location, clips: dict[str, Clip], entries: dict[str, Entry]) -> Location:
     numbers = zip(*map(ClipName.parse, clips), strict=True)
     table = pa.table(
         {
@@ -107,3 +131,4 @@ def write_shard(folder: Location, clips: dict[str, Clip], entries: dict[str, Ent
     )
     file = folder / f"A{table['action'][0].as_py():03}-{digest(list(clips))}{SUFFIX}"
     file.write_bytes(table_bytes(table, entries, compression="none"))
+    return file

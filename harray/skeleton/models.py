@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from harray.runtime.model_file import Arrays, load_model, prefixed, save_model, under
+from harray.runtime.model_file import Arrays, load_model, prefixed, under
 from harray.runtime.storage import Where
 from harray.skeleton.actors import actors
 from harray.skeleton.calibration import probabilities
@@ -93,10 +93,23 @@ class Recogniser:
     def probabilities(self, clips: list[Clip]) -> np.ndarray:
         return probabilities(self.scores(clips), self.gain)
 
-    def save(self, where: Where) -> None:
+    def description(self) -> dict[str, Any]:
+        """What its file holds beside the model's arrays."""
         described = {name: getattr(self, name) for name in _DESCRIBED}
-        described |= {"method": self.model.method, "layout": asdict(self.model.layout)}
-        save_model(where, KIND, described, self.model.arrays())
+        return described | {"method": self.model.method, "layout": asdict(self.model.layout)}
+
+    def with_sorted_classes(self) -> Recogniser:
+        """`train` orders NTU's classes by number, and scikit-learn expects them by name."""
+        order = np.argsort(self.classes, kind="stable")
+        arrays = self.model.arrays()
+        arrays |= {name: arrays[name][..., order] for name in Linear._fields if name in arrays}
+        k = self.settings["k"]
+        return replace(
+            self,
+            model=self.model.from_arrays(arrays, self.model.layout),
+            classes=[self.classes[index] for index in order],
+            settings=self.settings | {"k": k if isinstance(k, int) else [k[i] for i in order]},
+        )
 
     @staticmethod
     def load(where: Where) -> Recogniser:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,7 @@ from harray.runtime.scanning import (
     skip_blanks,
     word_at,
 )
+from harray.runtime.sources import PACKED, FileKind, naming, read_single
 from harray.runtime.storage import Location, Where
 from harray.skeleton.clip import Clip
 
@@ -31,6 +33,8 @@ MAX_FILE_BYTES = 256 << 20  # the largest real file is under 2 MB
 MAX_FRAMES = 100_000
 MAX_BODY_IDS = 256
 MAX_FRAMES_TIMES_IDS = 1_000_000
+SUFFIX = ".skeleton"
+CLIP_FILES = FileKind(re.compile(rf"(?i)\.skeleton{PACKED}"), MAX_FILE_BYTES)
 
 _ZERO = ord("0")
 _SHORTEST_BODY = JOINTS * len("0 " * 12)
@@ -61,12 +65,9 @@ class NtuClip:
 
 
 def read_ntu(path: Where) -> NtuClip:
-    location = Location.of(path)
-    text = location.read_bytes(MAX_FILE_BYTES)
-    try:
+    text = read_single(path, CLIP_FILES, ".skeleton file")
+    with naming(Location.of(path)):
         return parse_ntu(text)
-    except InputError as error:
-        raise InputError(f"{location}: {error}") from None
 
 
 def parse_ntu(text: bytes) -> NtuClip:

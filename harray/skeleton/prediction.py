@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from harray.errors import InputError
 from harray.runtime.progress import Progress
+from harray.runtime.sources import Source, distinct_names, find_sources
 from harray.runtime.storage import Where
-from harray.skeleton.clip import checksum
+from harray.skeleton.clip import Clip, checksum
 from harray.skeleton.models import Recogniser
-from harray.skeleton.ntu import JOINTS
+from harray.skeleton.ntu import CLIP_FILES, JOINTS
 from harray.skeleton.protocols import NAME_PATTERN
-from harray.skeleton.sources import find_sources, read_clips
+from harray.skeleton.sources import read_clips
 
-_FILES_AT_A_TIME = 128
+_CLIPS_AT_A_TIME, _BYTES_AT_A_TIME = 128, 16 << 20
 
 
 def predict(model: Where, sources: Where | Iterable[Where], *, top: int = 3) -> dict[str, Any]:
@@ -29,29 +30,44 @@ def predict(model: Where, sources: Where | Iterable[Where], *, top: int = 3) -> 
             f"{model} is for {recogniser.joints} joints and .skeleton files have {JOINTS}; "
             "use it through KeyPoseClassifier.load"
         )
-    files, predictions, skipped, seen = find_sources(sources), [], [], set()
-    with Progress("Labelling", len(files), quiet=len(files) <= _FILES_AT_A_TIME) as progress:
-        for start in range(0, len(files), _FILES_AT_A_TIME):
-            names, clips, batch = [], [], files[start : start + _FILES_AT_A_TIME]
-            for source, clip, _ in read_clips(batch):
-                # One NTU name with one content is one clip. Other names may mean anything.
-                identity = source.name, clip if isinstance(clip, str) else checksum(clip)
-                if identity in seen and NAME_PATTERN.fullmatch(source.name):
-                    continue
-                seen.add(identity)
-                if isinstance(clip, str):
-                    skipped.append({"name": source.name, "reason": clip})
-                else:
-                    clips.append(clip)
-                    names.append(source.name)
-            for name, chances in zip(names, recogniser.probabilities(clips), strict=True):
-                likeliest = [
-                    {"label": recogniser.classes[index], "probability": float(chances[index])}
-                    for index in np.argsort(-chances, kind="stable")[:top]
-                ]
-                predictions.append({"name": name, **likeliest[0], "top": likeliest})
-            progress.advance(len(batch))
+    with find_sources(sources, CLIP_FILES) as found:
+        found.require_any(".skeleton file", sources)
+        outcomes = dict(_outcomes(recogniser, found.sources))
+    files = [source for source in found.sources if source in outcomes]
+    predictions, skipped = [], found.skipped
+    for source, name in zip(files, distinct_names(files), strict=True):
+        if isinstance(chances := outcomes[source], str):
+            skipped.append({"name": name, "reason": chances})
+            continue
+        likeliest = [
+            {"label": recogniser.classes[index], "probability": float(chances[index])}
+            for index in np.argsort(-chances, kind="stable")[:top]
+        ]
+        predictions.append({"name": name, "path": source.path, **likeliest[0], "top": likeliest})
     if not predictions:
         raise InputError(f"no clip is usable ({skipped[0]['name']}: {skipped[0]['reason']})")
     synthetic = recogniser.record.get("synthetic", False)
     return {"predictions": predictions, "skipped": skipped, "synthetic": synthetic}
+
+
+def _outcomes(
+    recogniser: Recogniser, files: Sequence[Source]
+) -> Iterator[tuple[Source, np.ndarray | str]]:
+    """Each file's probabilities, or why it has none. Copies of an NTU clip are left out."""
+    seen, batch, size = set(), dict[Source, Clip](), 0
+    with Progress("Labelling", len(files), quiet=len(files) <= _CLIPS_AT_A_TIME) as progress:
+        for source, clip, _ in read_clips(files):
+            progress.advance()
+            # One NTU name with one content is one clip. Other names may mean anything.
+            identity = source.name, clip if isinstance(clip, str) else checksum(clip)
+            if identity in seen and NAME_PATTERN.fullmatch(source.name):
+                continue
+            seen.add(identity)
+            if isinstance(clip, str):
+                yield source, clip
+                continue
+            batch[source], size = clip, size + clip.joints.nbytes
+            if len(batch) == _CLIPS_AT_A_TIME or size > _BYTES_AT_A_TIME:
+                yield from zip(batch, recogniser.probabilities([*batch.values()]), strict=True)
+                batch, size = {}, 0
+        yield from zip(batch, recogniser.probabilities([*batch.values()]), strict=True)

@@ -17,6 +17,7 @@ from harray.skeleton.calibration import HeldOut
 from harray.skeleton.models import Linear
 
 MAX_CLIPS_IN_MEMORY = 12_000
+_FEW_CLIPS = 100
 _ROWS_AT_A_TIME, _BATCHES_AT_A_TIME = 2048, 32
 
 
@@ -34,6 +35,18 @@ def _solve(gram: np.ndarray, right: np.ndarray, c: float) -> np.ndarray:
     except linalg.LinAlgError as error:
         raise InputError(f"C = {c:g} is too large for these clips; choose a smaller C") from error
     return linalg.cho_solve(factor, right, check_finite=False).astype(np.float32)
+
+
+def class_factors(sizes: np.ndarray) -> np.ndarray:
+    """For each class's score. Least squares shrinks that of a class with few clips, which would
+    then seldom win. Classes of equal size, and large ones, are left as they are."""
+    factors = np.sqrt(1 + _FEW_CLIPS / np.maximum(sizes, 1))
+    return (factors / factors.min()).astype(np.float32)
+
+
+def _evened(linear: Linear, sizes: np.ndarray) -> Linear:
+    factors = class_factors(sizes)
+    return Linear(linear.weights * factors, linear.intercept * factors)
 
 
 def _targets(classes: np.ndarray, count: int) -> np.ndarray:
@@ -60,12 +73,13 @@ class _InMemory:
             for block in (cross, inner):
                 block -= block.mean(axis=1, keepdims=True) + (means - means.mean())
             scores[held] = cross @ _solve(inner.T, self._targets[rest] - prior, c) + prior
+            scores[held] *= class_factors(self._targets[rest].sum(axis=0))
         return HeldOut(scores[folds >= 0], self._all.classes[folds >= 0])
 
     def fit(self, c: float) -> Linear:
         prior = self._targets.mean(axis=0)
         weights = self._features.T @ _solve(self._gram.T, self._targets - prior, c)
-        return Linear(weights, prior - self._mean @ weights)
+        return _evened(Linear(weights, prior - self._mean @ weights), self._targets.sum(axis=0))
 
 
 class _Streamed:
@@ -108,7 +122,8 @@ class _Streamed:
         linalg.blas.ssyr(-float(self._count), mean.astype(np.float32), a=gram, overwrite_a=True)
         right = (self._cross - np.outer(self._sum, prior)).astype(np.float32)
         weights = _solve(gram, right, c)
-        return Linear(weights, (prior - (mean + self._shift) @ weights).astype(np.float32))
+        intercept = (prior - (mean + self._shift) @ weights).astype(np.float32)
+        return _evened(Linear(weights, intercept), self._sizes)
 
     def held_out(self, c: float) -> HeldOut:
         linear = self._solved(self._gram.copy(order="F"), c)

@@ -1,147 +1,136 @@
-"""A campaign's folder: which teams and settings it holds, and which matches it still lacks."""
+"""A campaign's folder: its matches with their logs, and the attempts that did not count."""
 
 from __future__ import annotations
 
+import contextlib
 import secrets
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from isal import igzip, isal_zlib
+
 from harray.errors import InputError
+from harray.runtime.sealed import read_sealed, write_sealed
 from harray.runtime.storage import Location
-from harray.soccer.match import MatchFailed
+from harray.soccer.failures import MatchFailed
+from harray.soccer.gamelog import GameLog
+from harray.soccer.log_files import read_log
+from harray.soccer.match import PlayedMatch
+from harray.soccer.match_record import MatchRecord
 from harray.soccer.match_store import LOG_SUFFIX, MatchStore
-from harray.soccer.programs import MAX_NAME_LENGTH, Team
+from harray.soccer.pairings import pairing_of
+from harray.soccer.plan import read_plan
 
 MAX_MATCHES = 1_000_000  # for each pairing
-
-
-@dataclass(frozen=True)
-class Pairing:
-    first: Team
-    second: Team
-    swap_sides: bool
-
-    @property
-    def name(self) -> str:
-        return f"{self.first.name}+{self.second.name}"  # no team's name holds a plus sign
-
-    def match_name(self, index: int) -> str:
-        return f"{self.name}+{index + 1:05}"
-
-    def swapped(self, index: int) -> bool:
-        return self.swap_sides and index % 2 == 1
-
-    def sides(self, index: int) -> tuple[Team, Team]:
-        return (self.second, self.first) if self.swapped(index) else (self.first, self.second)
-
-
-def pairing_of(match_name: str) -> str:
-    return match_name.rpartition("+")[0]
-
-
-def make_pairings(team: Team, opponents: Sequence[Team], swap_sides: bool) -> list[Pairing]:
-    """`team` against each opponent. Equal names would join one side, so they are told apart."""
-    if not opponents:
-        raise InputError("no opponent was given; name one with --right")
-    if len(set(opponents)) < len(opponents):
-        raise InputError("an opponent was given twice; raise -n to play it more often")
-    taken, pairings = {team.name.lower()}, []
-    for opponent in opponents:
-        name, copy = opponent.name, 1
-        while name.lower() in taken:  # without case, as some disks compare file names
-            copy += 1
-            name = f"{opponent.name[: MAX_NAME_LENGTH - len(f'_{copy}')]}_{copy}"
-        taken.add(name.lower())
-        pairings.append(Pairing(team, replace(opponent, name=name), swap_sides))
-    return pairings
+_TEXT_LOG_SUFFIX, _GZIP_LEVEL = ".rcl.gz", 2
 
 
 @dataclass(frozen=True)
 class Campaign:
     store: MatchStore
 
-    @property
-    def _plan(self) -> Location:
-        return self.store.folder / "campaign.json"
+    @staticmethod
+    def create(folder: Location) -> Campaign:
+        """In a folder that the command has claimed."""
+        return Campaign(MatchStore.create(folder, "logs", "failures"))
 
-    def log(self, match: str) -> Location:
-        return self.store.folder / "logs" / f"{match}{LOG_SUFFIX}"
+    def log(self, match: str, suffix: str = LOG_SUFFIX) -> Location:
+        return self.store.folder / "logs" / f"{match}{suffix}"
 
-    def missing(self, pairings: Sequence[Pairing], count: int) -> Iterator[tuple[Pairing, int]]:
-        """Pairings take turns, so that an unfinished campaign is an even one."""
-        stored = set(self.store.files())
-        for index in range(count):
-            for pairing in pairings:
-                if pairing.match_name(index) not in stored:
-                    yield pairing, index
+    def begun(self, records: Sequence[MatchRecord]) -> set[str]:
+        """The pairings of which a match, or its log, is stored."""
+        logs = (self.store.folder / "logs").names(LOG_SUFFIX)
+        return {pairing_of(name) for name in (*logs, *(r.name for r in records if r.played))}
 
-    def played(self) -> Counter[str]:
-        """The number of stored matches of each pairing."""
-        planned = self._plan.read_json()["pairings"] if self._plan.exists() else {}
-        return Counter(p for p in map(pairing_of, self.store.files()) if p in planned)
+    def played(self, records: Sequence[MatchRecord]) -> Counter[str]:
+        """The number of matches of each pairing."""
+        planned = read_plan(self.store.folder)["pairings"]
+        pairings = (pairing_of(record.name) for record in records if record.played)
+        return Counter(pairing for pairing in pairings if pairing in planned)
 
-    def admit(
-        self,
-        pairings: Sequence[Pairing],
-        options: dict[str, str],
-        server: str,
-        fingerprints: dict[str, dict[str, str]],
-        add: bool,
-    ) -> None:
-        """Record what is about to be played, or refuse if it differs from what was."""
-        stored = self._plan.read_json() if self._plan.exists() else {"pairings": {}}
-        logged = {pairing_of(name) for name in (self.store.folder / "logs").names(LOG_SUFFIX)}
-        # What never gave a match binds nobody: a mistyped option can simply be corrected.
-        begun = logged | set(self.played())
-        known = {name: entry for name, entry in stored["pairings"].items() if name in begun}
-        teams = {name: stored["teams"][name] for pairing in known for name in pairing.split("+")}
-        if known and stored["options"] != options:
-            shown = " ".join(f"{k}={v}" for k, v in stored["options"].items()) or "none"
-            raise self._refusal(f"with other server options ({shown})")
-        if known and stored["server"] != server:
-            raise self._refusal(f"on {stored['server']}, and this is {server}")
-        others = sorted(known)
-        for pairing in pairings:
-            entry = {"swap_sides": pairing.swap_sides}
-            if others and not add and pairing.name not in known:
-                raise InputError(
-                    f"{self.store.folder} holds other teams ({', '.join(others)}); pass --add to "
-                    f"play {pairing.name} there too, or give -o a new folder"
-                )
-            if known.setdefault(pairing.name, entry) != entry:
-                raise self._refusal(f"with{'out' * pairing.swap_sides} --swap-sides")
-            for team in (pairing.first, pairing.second):
-                now = {"start": team.start, "files": fingerprints[team.folder]}
-                self._require_same(team, teams.setdefault(team.name, now), now)
-        for name in ("logs", "failures"):
-            (self.store.folder / name).make_folder()
-        self._plan.write_json(
-            {"server": server, "options": options, "pairings": known, "teams": teams}
-        )
+    def add(self, match: str, played: PlayedMatch, **how: Any) -> None:
+        """The first log to be stored is the match, and its frames always come from that log."""
+        texts = {_TEXT_LOG_SUFFIX: played.commands, LOG_SUFFIX: played.text}
+        packed = {s: igzip.compress(text, _GZIP_LEVEL) for s, text in texts.items() if text}
+        if not self.log(match).exists():
+            for suffix, content in packed.items():
+                self.log(match, suffix).write_bytes(content, replace=suffix != LOG_SUFFIX)
+        stored = self.log(match).info()
+        if stored and stored.size == len(packed[LOG_SUFFIX]):
+            checksums = {suffix: isal_zlib.crc32(content) for suffix, content in packed.items()}
+            record = MatchRecord.of(match, played.log, **how, logs=checksums)
+            self.store.add(match, record, played.log)
+        else:
+            self.add_from_log(match, how["swapped"])
 
-    def _require_same(self, team: Team, before: dict[str, Any], now: dict[str, Any]) -> None:
-        if before["start"] != now["start"]:
-            raise self._refusal(f"with another start command for {team.name}")
-        # Files that have appeared since are the team's own output.
-        for file, content in before["files"].items():
-            if now["files"].get(file) != content:
-                raise self._refusal(f"by another version of {team.name} ({file} differs)")
+    def add_from_log(self, match: str, swapped: bool) -> bool:
+        """Store the frames of a match whose log is there. False if it must be played."""
+        if not self.log(match).exists():
+            return False
+        log = self._whole_log(match)
+        if log is None:
+            self._withdraw(match)
+            return False
+        record = MatchRecord.of(match, log, swapped=swapped, logs=self._checksums(match))
+        self.store.add(match, record, log)
+        return True
 
-    def _refusal(self, how: str) -> InputError:
-        return InputError(f"{self.store.folder} was played {how}; give -o a new folder")
+    def check(self, file: str) -> None:
+        """Take out whatever is damaged of a match that was played here, to be made again."""
+        if pairing_of(file) == "":
+            return
+        if not self.store.is_whole(file):
+            self._move_to_failures(self.store.frames(file), file)
+            return
+        record = self.store.record(file)
+        if file != record.name:
+            return
+        stored, expected = self._checksums(file), record.played.get("logs", {})
+        # Logs may be deleted to save room, or packed anew, but not cut.
+        for suffix in (s for s in stored if stored[s] != expected.get(s)):
+            if suffix == LOG_SUFFIX:
+                log = self._whole_log(file)
+                whole = log is not None and MatchRecord.of(file, log).digest == record.digest
+            else:
+                whole = _unpacks(self.log(file, suffix))
+            if not whole:
+                return self._withdraw(file)
+
+    def _checksums(self, match: str) -> dict[str, int]:
+        logs = {suffix: self.log(match, suffix) for suffix in (LOG_SUFFIX, _TEXT_LOG_SUFFIX)}
+        return {s: isal_zlib.crc32(log.read_once()) for s, log in logs.items() if log.exists()}
+
+    def _whole_log(self, match: str) -> GameLog | None:
+        with contextlib.suppress(InputError):
+            log = read_log(self.log(match))
+            if log.complete and not log.absence and _unpacks(self.log(match)):
+                return log
+        return None
+
+    def _withdraw(self, match: str) -> None:
+        self.set_aside(match, MatchFailed("damaged log", "it changed after it was stored"))
+        for file in (self.store.frames(match), self.log(match), self.log(match, _TEXT_LOG_SUFFIX)):
+            if file.exists():
+                self._move_to_failures(file, match)
+
+    def _move_to_failures(self, file: Location, match: str) -> None:
+        name = f"{match}.{secrets.token_hex(4)}{file.name.removeprefix(match)}"
+        (self.store.folder / "failures" / name).write_bytes(file.read_bytes())
+        file.delete()
 
     def set_aside(self, match: str, failure: MatchFailed) -> None:
-        (self.store.folder / "failures" / f"{match}.{secrets.token_hex(4)}.json").write_json(
-            {
-                "match": match,
-                "cause": failure.cause,
-                "detail": failure.detail,
-                "time": datetime.now(UTC).isoformat(timespec="seconds"),
-                "output": failure.outputs,
-            }
+        record = {
+            "match": match,
+            "cause": failure.cause,
+            "detail": failure.detail,
+            "time": datetime.now(UTC).isoformat(timespec="seconds"),
+            "output": failure.outputs,
+        }
+        write_sealed(
+            self.store.folder / "failures" / f"{match}.{secrets.token_hex(4)}.json", record
         )
 
     def failure_count(self) -> int:
@@ -149,4 +138,18 @@ class Campaign:
 
     def failures(self) -> Iterator[dict[str, Any]]:
         folder = self.store.folder / "failures"
-        return ((folder / name).read_json() for name in folder.names(".json"))
+        for name in folder.names(".json"):
+            yield read_sealed(folder / name) or {
+                "match": name.partition(".")[0],
+                "cause": "unknown",
+            }
+
+
+def _unpacks(file: Location) -> bool:
+    """Whether a gzip file is whole to its last byte."""
+    content = file.read_bytes()
+    try:
+        igzip.decompress(content)
+    except (OSError, EOFError, isal_zlib.error):
+        return False
+    return bool(content)

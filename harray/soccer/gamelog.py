@@ -1,18 +1,18 @@
-"""A match as arrays, and reading one from any of the server's text logs."""
+"""A match as arrays, and parsing one from any of the server's text logs."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
-from isal import isal_zlib
 
 from harray.errors import InputError
 from harray.runtime.scanning import BYTE_ORDER_MARK, require_line_feeds
-from harray.runtime.storage import Location, Where
+from harray.runtime.sources import PACKED, FileKind
 from harray.soccer.json_log import scan_json
 from harray.soccer.scan import TEAM_SIZE, ModeChange, Scan, ScoreLine
 from harray.soccer.text_log import scan_text
@@ -22,8 +22,14 @@ SIDES: tuple[Side, Side] = ("left", "right")
 
 MAX_LOG_BYTES = 512 << 20  # unpacked; a full match is 23 MB as text and 45 MB as JSON
 NO_TEAM = "null"
-_GZIP_MAGIC = b"\x1f\x8b"
+LOG_FILES = FileKind(
+    re.compile(rf"(?i)\.(rcg|json){PACKED}"),
+    MAX_LOG_BYTES,
+    ignored=re.compile(r"/(_harray\.json|campaign\.json|failures/[^/]*|teams/[\w-]+\.tar\.gz)$"),
+)
 _ON_PITCH, _RED_CARD = 0x1, 0x80000
+_SHOOT_OUT = re.compile(r"penalty_(?!kick)")
+_JSON_START = re.compile(rb"\s*(ULG6|JSON)?\s*\[")  # servers 17 and 18 write a header first
 
 
 class Goal(NamedTuple):
@@ -48,7 +54,16 @@ class GameLog:
     @property
     def present(self) -> np.ndarray:
         """(T, 22) bool: who is on the pitch."""
-        return (self.states & (_ON_PITCH | _RED_CARD)) == _ON_PITCH
+        return on_pitch(self.states)
+
+    def without_shoot_out(self) -> GameLog:
+        """Both teams take their penalties at one goal, which is nothing like open play."""
+        modes = [mode for mode in set(self.play_modes) if _SHOOT_OUT.match(mode)]
+        if not modes:
+            return self
+        end = np.isin(self.play_modes, modes).argmax()
+        frames = ("cycles", "positions", "velocities", "states", "play_modes")
+        return replace(self, **{name: getattr(self, name)[:end] for name in frames})
 
     @property
     def absence(self) -> str | None:
@@ -65,51 +80,18 @@ class GameLog:
         return f"{SIDES[side]} player {number + 1} was missing from cycle {self.cycles[row]}"
 
 
-def read_log(path: Where) -> GameLog:
-    """Read a ULG4, ULG5, ULG6 or JSON game log, plain or gzipped."""
-    location = Location.of(path)
-    content = location.read_bytes(MAX_LOG_BYTES)
-    try:
-        return parse_log(unpack(content))
-    except InputError as error:
-        raise InputError(f"{location}: {error}") from None
-
-
-def unpack(content: bytes) -> bytes:
-    """The log's text. A gzip stream that is cut short gives all that it holds."""
-    if not content.startswith(_GZIP_MAGIC):
-        return content
-    parts: list[bytes] = []
-    rest, room = memoryview(content), MAX_LOG_BYTES + 1
-    stream = isal_zlib.decompressobj(wbits=31)
-    # Fed in pieces, since each of a file's many members would otherwise copy all that follows.
-    piece_size = 1 << 14
-    while rest:
-        piece, rest = rest[:piece_size], rest[piece_size:]
-        while piece:
-            if stream.eof:
-                if not _GZIP_MAGIC.startswith(piece[:2]):  # padding after the last member
-                    return b"".join(parts)
-                stream = isal_zlib.decompressobj(wbits=31)
-            try:
-                parts.append(stream.decompress(piece, room))
-            except isal_zlib.error as error:
-                raise InputError("damaged gzip data; copy the file again") from error
-            room -= len(parts[-1])
-            if room <= 0:
-                raise InputError(f"unpacks to more than the limit of {MAX_LOG_BYTES >> 20} MiB")
-            piece = memoryview(stream.unused_data if stream.eof else b"")
-    return b"".join(parts)
+def on_pitch(states: np.ndarray) -> np.ndarray:
+    return (states & (_ON_PITCH | _RED_CARD)) == _ON_PITCH
 
 
 def parse_log(text: bytes) -> GameLog:
     text = text.removeprefix(BYTE_ORDER_MARK)
     header = text[:256].lstrip()[:4]
-    if header in (b"ULG4", b"ULG5", b"ULG6"):
+    if _JSON_START.match(text[:256]):
+        scan = scan_json(text)
+    elif header in (b"ULG4", b"ULG5", b"ULG6"):
         require_line_feeds(text)
         scan = scan_text(text, start=text.index(header) + len(header))
-    elif header[:1] == b"[":
-        scan = scan_json(text)
     elif header in (b"ULG\x02", b"ULG\x03") or header[:2] in (b"\0\1", b"\0\2"):
         version = header[3] if header[:3] == b"ULG" else 1
         raise InputError(

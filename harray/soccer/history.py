@@ -13,10 +13,15 @@ LAGS = np.array([*range(CONSECUTIVE), 8, 16])
 class History(NamedTuple):
     positions: np.ndarray  # (N, lags, 23, 2): the present first
     velocities: np.ndarray  # (N, 23, 2): the present's
+    on_pitch: np.ndarray  # (N, 22) bool: who plays at present
 
 
 def history(
-    cycles: np.ndarray, positions: np.ndarray, velocities: np.ndarray, rows: np.ndarray
+    cycles: np.ndarray,
+    positions: np.ndarray,
+    velocities: np.ndarray,
+    on_pitch: np.ndarray,
+    rows: np.ndarray,
 ) -> History:
     """The history of each of `rows`. A cycle that is missing is filled in from its neighbours,
     which are never later than the row itself."""
@@ -27,4 +32,4 @@ def history(
         after = later[lost]
         share = (cycles[after] - wanted[lost]) / (cycles[after] - cycles[after - 1])
         past[lost] += share[:, None, None].astype(np.float32) * (positions[after - 1] - past[lost])
-    return History(past, np.ascontiguousarray(velocities[rows]))
+    return History(past, np.ascontiguousarray(velocities[rows]), on_pitch[rows])

@@ -1,4 +1,5 @@
-"""The server's JSON format: one list of records, each an object with a single key."""
+"""The JSON format: one list of records. Server 19 and rcgverconv write each as {"show": {...}},
+and servers 17 and 18 as {"type": "show", ...}."""
 
 from __future__ import annotations
 
@@ -27,13 +28,15 @@ from harray.soccer.scan import (
 
 _BETWEEN_RECORDS = re.compile(r"[\s,]*")
 _MAX_RECORD = 1 << 20  # a frame takes 7 KB
+_MAX_RECORDS = 5_000_000  # a match has 7,000, or 200,000 with its clients' messages
 _SIDE_OFFSET = {"l": 0, "r": TEAM_SIZE}
 _BENCH = [(float(x), float(y), 0.0, 0.0) for x, y in bench_positions()]
 
 
 def _records(text: str) -> Iterator[tuple[int, Any]]:
     """Each record with its position. A last record of None says that the log was cut."""
-    decoder, at = json.JSONDecoder(), text.index("[") + 1
+    # The server copies its clients' messages into the log as they are, control characters too.
+    decoder, at = json.JSONDecoder(strict=False), text.index("[") + 1
     window, window_start = "", 0
     while True:
         at = _BETWEEN_RECORDS.match(text, at).end()  # type: ignore[union-attr]
@@ -61,7 +64,7 @@ def _whole(value: Any, limit: int) -> int:
 
 def _frame(show: dict[str, Any]) -> tuple[array[float], array[int]]:
     ball, states = show["ball"], array("I", [0] * PLAYERS)
-    rows = [(ball["x"], ball["y"], ball["vx"], ball["vy"]), *_BENCH[1:]]
+    rows = [(ball["x"], ball["y"], ball.get("vx", 0), ball.get("vy", 0)), *_BENCH[1:]]
     for player in show.get("players", ()):
         slot = _SIDE_OFFSET[player["side"]] + _whole(player["unum"] - 1, TEAM_SIZE)
         rows[slot + 1] = (player["x"], player["y"], player["vx"], player["vy"])
@@ -73,9 +76,10 @@ def _frame(show: dict[str, Any]) -> tuple[array[float], array[int]]:
 
 
 def _score_line(team: dict[str, Any]) -> ScoreLine:
-    left, right = team["l"], team["r"]
+    sides = {each["side"]: each for each in team["teams"]} if "teams" in team else team
+    left, right = sides["l"], sides["r"]
     return ScoreLine(
-        _whole(team["time"], 10**9),
+        _whole(max(team["time"], 0), 10**9),
         (str(left["name"] or "null"), str(right["name"] or "null")),
         (_whole(left["score"], 10**4), _whole(right["score"], 10**4)),
     )
@@ -84,18 +88,29 @@ def _score_line(team: dict[str, Any]) -> ScoreLine:
 def scan_json(content: bytes) -> Scan:
     text = content.decode(errors="replace")
     cycles, motion, states = array("i"), array("f"), array("I")
-    modes, scores, cut_short = [], [], False
+    cut_short, dated = False, 0
+    modes: list[ModeChange] = []
+    scores: list[ScoreLine] = []
     for count, (at, record) in enumerate(_records(text)):
-        if max(len(cycles) - MAX_CYCLES, count - MAX_CYCLES - MAX_EVENTS) > 0:
+        if (
+            len(cycles) > MAX_CYCLES
+            or len(modes) + len(scores) > MAX_EVENTS
+            or count > _MAX_RECORDS
+        ):
             raise too_long()
         if record is None:
             cut_short = True
             break
         try:
+            if "type" in record:
+                record = {record["type"]: record}
             if show := record.get("show"):
                 cycle = _whole(show["time"], 10**9)
                 if cycles and cycle < cycles[-1]:
                     raise ValueError("the cycle number goes back")
+                # rcgverconv dates a score by the frame before it, and the server by the next.
+                scores[dated:] = [line._replace(cycle=cycle) for line in scores[dated:]]
+                dated = len(scores)
                 if not cycles or cycle > cycles[-1]:  # a stoppage repeats its cycle
                     frame_motion, frame_states = _frame(show)
                     cycles.append(cycle)

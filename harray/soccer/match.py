@@ -4,60 +4,63 @@ from __future__ import annotations
 
 import contextlib
 import errno
-import fcntl
 import os
 import re
-import secrets
 import shutil
-import socket
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from harray.errors import HarrayError, InputError
+from harray.errors import InputError
+from harray.runtime.compression import decompress
 from harray.soccer import server_options
+from harray.soccer.failures import PORT_IN_USE, SERVER_START, TEAM_START, MatchFailed
 from harray.soccer.gamelog import MAX_LOG_BYTES, SIDES, GameLog, parse_log
-from harray.soccer.programs import Team, find_server, missing_library, server_libraries
+from harray.soccer.ports import HOST, STANDARD_PORTS, reserve_ports
+from harray.soccer.programs import find_server, missing_library, server_libraries
 from harray.soccer.sandbox import Sandbox
 from harray.soccer.scan import TEAM_SIZE
+from harray.soccer.snapshot import Snapshot
 
-SERVER_START, TEAM_START = "server did not start", "team did not start"
-PORT_IN_USE = "port in use"
-HOST = "127.0.0.1"
-
-_STANDARD_PORTS = (6000, 6001, 6002)
 _STARTING_POLL, _PLAYING_POLL = 0.02, 0.25
 _AFTER_SCRIPT_FAILED = 3.0
 _FULL_DISK_BYTES = 1 << 20
 _CONNECTED = re.compile(rb"player \((\S+) (\d+)\) connected")
 _CYCLE = re.compile(rb'\(show (\d+)|"show":\{"time":(\d+)')
+_COACH = re.compile(rb"online coach \((\S+)\) connected")
+_COACH_GONE = re.compile(rb"online coach disconnected : \(([^ )]+)")
+_KICK_OFF, _FULL_TIME = b"Kick_off_", b"Waiting after end of match"
+
+
+class FrozenTeam(NamedTuple):
+    name: str
+    snapshot: Snapshot
+    needs_coach: bool
+
+    @staticmethod
+    def of(name: str, snapshot: Snapshot, allow_no_coach: bool = False) -> FrozenTeam:
+        return FrozenTeam(name, snapshot, snapshot.about.has_coach and not allow_no_coach)
 
 
 @dataclass(frozen=True)
 class MatchSetup:
-    teams: tuple[Team, ...]  # left, right
+    teams: tuple[FrozenTeam, ...]  # left, right
     server: str | None = None
     options: dict[str, str] = field(default_factory=dict)
     start_timeout: float = 20.0  # seconds in which no further player connects
     stall_timeout: float = 60.0  # seconds in which the log does not grow
+    open_ports: bool = False  # whether to play where other machines cannot be kept out
 
 
 @dataclass(frozen=True)
 class PlayedMatch:
     text: bytes
+    commands: bytes  # the .rcl file, if the options ask for one
     log: GameLog
+    coached: tuple[bool, ...]  # left, right
     cpu_seconds: float
     isolated: bool
-
-
-class MatchFailed(HarrayError):
-    """A match that does not count: a `cause` to count by, and the programs' last `outputs`."""
-
-    def __init__(self, cause: str, detail: str = "") -> None:
-        super().__init__(f"{cause}: {detail}" if detail else cause)
-        self.cause, self.detail = cause, detail
-        self.outputs: dict[str, str] = {}
 
 
 def play_match(
@@ -72,29 +75,33 @@ def play_match(
     """
     with _supervised(setup) as runner:
         runner.start_server(player_seed)
-        names = runner.start_team(0), runner.start_team(1)
+        runner.start_team(0)
+        runner.start_team(1)
         runner.follow(on_kick_off, on_nearly_over)
-        text, log = runner.verified_log(names)
-    return PlayedMatch(text, log, runner.sandbox.cpu_seconds, runner.sandbox.isolated)
+        text, log = runner.verified_log()
+        commands, coached = runner.text_log(), runner.coached()
+    sandbox = runner.sandbox
+    return PlayedMatch(text, commands, log, coached, sandbox.cpu_seconds, sandbox.isolated)
 
 
-def try_start(server: str | None, team: Team | None = None) -> tuple[str, bool]:
-    """Start the server, and a team's players, or raise `MatchFailed`.
+def try_start(setup: MatchSetup) -> tuple[str, str]:
+    """Start the server, and the team of `setup` if it has one, or raise `MatchFailed`.
 
-    Returns the server's first line and whether it had a network of its own.
+    Returns the server's first line, and the kind of network that it had.
     """
-    with _supervised(MatchSetup((team,) if team else (), server)) as runner:
+    with _supervised(setup) as runner:
         runner.start_server(player_seed=0)
-        if team:
+        if setup.teams:
             runner.start_team(0)
-        return runner.sandbox.output("server").partition("\n")[0], runner.sandbox.isolated
+            runner.await_coach()
+        return runner.sandbox.output("server").partition("\n")[0], runner.sandbox.network
 
 
 @contextlib.contextmanager
 def _supervised(setup: MatchSetup) -> Iterator[_Runner]:
-    with contextlib.ExitStack() as reservation, Sandbox() as sandbox:
-        fixed = any("{port}" not in team.template() for team in setup.teams)
-        ports = _STANDARD_PORTS if sandbox.isolated else _reserve_ports(fixed, reservation)
+    with contextlib.ExitStack() as reservation, Sandbox(setup.open_ports) as sandbox:
+        fixed = any("{port}" not in team.snapshot.about.template for team in setup.teams)
+        ports = STANDARD_PORTS if sandbox.isolated else reserve_ports(fixed, reservation)
         try:
             yield _Runner(setup, sandbox, ports)
         except MatchFailed as failure:
@@ -106,32 +113,12 @@ def _supervised(setup: MatchSetup) -> Iterator[_Runner]:
             raise
 
 
-def _reserve_ports(standard: bool, reservation: contextlib.ExitStack) -> tuple[int, int, int]:
-    """Three free ports on the machine's own network, which no other campaign will take."""
-    if standard:  # a team with its port built in: such matches take turns
-        path = os.path.join(tempfile.gettempdir(), f"harray-port-6000-{os.getuid()}.lock")
-        lock = os.open(path, os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o600)
-        reservation.callback(os.close, lock)
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        return _STANDARD_PORTS
-    for _ in range(100):
-        first = 10_000 + 4 * secrets.randbelow(5_000)  # below the range that clients are given
-        with contextlib.suppress(OSError), contextlib.ExitStack() as held:
-            for port in range(first, first + 3):
-                with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
-                    probe.bind((HOST, port))
-            # The server needs the three, so the fourth stands for them until the match is over.
-            held.enter_context(socket.socket(type=socket.SOCK_DGRAM)).bind((HOST, first + 3))
-            reservation.push(held.pop_all())
-            return first, first + 1, first + 2
-    raise MatchFailed(PORT_IN_USE, "no free ports were found")
-
-
 class _Runner:
     def __init__(self, setup: MatchSetup, sandbox: Sandbox, ports: tuple[int, int, int]) -> None:
         self.setup, self.sandbox, self._ports = setup, sandbox, ports
         self._log = sandbox.folder / f"{server_options.LOG_NAME}.rcg"
         self._clock = 0.0
+        self._names: list[str] = []  # as the teams gave them
 
     def _wait(self, seconds: float) -> None:
         began = time.monotonic()
@@ -143,7 +130,9 @@ class _Runner:
     def _last_words(self, name: str) -> str:
         output = self.sandbox.output(name)
         lines = [line.strip() for line in output.splitlines() if line.strip()]
-        complaints = [line for line in lines if re.search(r"(?i)error|unknown|could not", line)]
+        complaints = [
+            line for line in lines if re.search(r"(?i)error|unknown|could not|not found", line)
+        ]
         return missing_library(output) or (complaints[:1] or lines[-1:] or ["no output"])[0][:300]
 
     def start_server(self, player_seed: int) -> None:
@@ -163,18 +152,22 @@ class _Runner:
                 raise MatchFailed(PORT_IN_USE if busy else SERVER_START, self._last_words("server"))
             self._wait(_STARTING_POLL)
 
+    def _server_output(self) -> bytes:
+        with self.sandbox.output_path("server").open("rb") as output:
+            return output.read(1 << 20)
+
     def _connected(self) -> list[str]:
         """The team of each player that has connected, in order."""
-        with self.sandbox.output_path("server").open("rb") as output:
-            players = dict.fromkeys(_CONNECTED.findall(output.read(1 << 20)))
+        players = dict.fromkeys(_CONNECTED.findall(self._server_output()))
         return [name.decode(errors="replace") for name, _ in players]
 
-    def start_team(self, side: int) -> str:
-        """Start a team, wait for its eleven players, and return the name that they gave."""
-        team, label = self.setup.teams[side], SIDES[side]
+    def start_team(self, side: int) -> None:
+        """Start a fresh copy of a team, and wait for its eleven players."""
+        frozen, label = self.setup.teams[side], SIDES[side]
+        team, libraries, stand_ins = frozen.snapshot.copy(self.sandbox.folder / label, frozen.name)
         commands = team.commands(host=HOST, port=self._ports[0], coach_port=self._ports[2])
         for number, command in enumerate(commands, start=1):
-            self.sandbox.start(label, command, team.folder, team.libraries())
+            self.sandbox.start(label, command, team.folder, libraries, stand_ins)
             # One at a time, because the order of arrival decides the shirt numbers.
             players = self._await_players(
                 side, min(number, TEAM_SIZE) if commands[1:] else TEAM_SIZE
@@ -185,7 +178,28 @@ class _Runner:
                 f"{team.name} connected as {', '.join(sorted(set(players)))}; "
                 "give it that name (NAME=FOLDER), or a start command that passes {name} on",
             )
-        return players[0]
+        self._names.append(players[0])
+
+    def coached(self) -> tuple[bool, ...]:
+        """For each team, whether its coach came in time to choose the player types."""
+        coaches = _COACH.findall(self._server_output().partition(_KICK_OFF)[0])
+        return tuple(name.encode() in coaches for name in self._names)
+
+    def _require_coaches(self) -> None:
+        for side, team, coached in zip(SIDES, self.setup.teams, self.coached(), strict=False):
+            if team.needs_coach and not coached:
+                raise MatchFailed(
+                    TEAM_START,
+                    f"{team.name}'s coach did not connect before kick-off "
+                    f"({self._last_words(side)}); if it is meant to play without, pass "
+                    "--allow-no-coach",
+                )
+
+    def await_coach(self) -> None:
+        deadline = self._clock + self.setup.start_timeout
+        while self.setup.teams[0].needs_coach and not self.coached()[0] and self._clock < deadline:
+            self._wait(5 * _STARTING_POLL)
+        self._require_coaches()
 
     def _await_players(self, side: int, wanted: int) -> list[str]:
         label, known, changed = SIDES[side], 0, self._clock
@@ -225,6 +239,7 @@ class _Runner:
             if size > MAX_LOG_BYTES:
                 raise MatchFailed("log too large", f"over {MAX_LOG_BYTES >> 20} MiB")
             if cycle and not kicked_off:
+                self._require_coaches()
                 kicked_off = self._clock
                 on_kick_off()
             elif cycle:
@@ -236,7 +251,11 @@ class _Runner:
             if self._clock - grew > self.setup.stall_timeout + unlogged * pace:
                 raise MatchFailed("stalled", f"no progress after cycle {cycle}")
 
-    def verified_log(self, names: tuple[str, str]) -> tuple[bytes, GameLog]:
+    def text_log(self) -> bytes:
+        files = sorted(self.sandbox.folder.glob("*.rcl*"))
+        return decompress(files[0].read_bytes(), 4 * MAX_LOG_BYTES) if files else b""
+
+    def verified_log(self) -> tuple[bytes, GameLog]:
         """The server's exit status proves nothing, so the log has the last word."""
         if status := self.sandbox.statuses["server"]:
             how = f"signal {-status}" if status < 0 else f"exit status {status}"
@@ -250,8 +269,13 @@ class _Runner:
             raise MatchFailed("damaged log", str(error)) from error
         if not log.complete:
             raise MatchFailed("server ended early", f"at cycle {log.cycles[-1]}")
-        if log.teams != names:
+        if log.teams != tuple(self._names):
             raise MatchFailed("wrong teams", " against ".join(log.teams))
         if log.absence:
             raise MatchFailed("player missing", log.absence)
+        self._require_coaches()
+        gone = _COACH_GONE.findall(self._server_output().partition(_FULL_TIME)[0])
+        for team, name in zip(self.setup.teams, self._names, strict=True):
+            if team.needs_coach and name.encode() in gone:
+                raise MatchFailed("coach missing", f"{team.name}'s left before full time")
         return text, log

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
-from typing import Any
+import contextlib
+import dataclasses
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from harray.errors import InputError
-from harray.runtime.folders import claim_folder, read_manifest
-from harray.runtime.storage import Location, Where, digest
+from harray.runtime.folders import prepare_folder, read_manifest
+from harray.runtime.storage import Location, Where, read_each
 from harray.runtime.tables import read_record, read_table, table_bytes
+from harray.soccer.duplicates import repeats
 from harray.soccer.gamelog import SIDES, GameLog, Goal
+from harray.soccer.match_record import MatchRecord, play_digest
 from harray.soccer.scan import OBJECTS, TEAM_SIZE
 
 KIND = "matches"
@@ -22,35 +26,8 @@ FRAMES_SUFFIX, LOG_SUFFIX = ".parquet", ".rcg.gz"
 _PLAYERS = [f"{side}{number}" for side in "lr" for number in range(1, TEAM_SIZE + 1)]
 _POSITIONS = [f"{name}_{axis}" for name in ["ball", *_PLAYERS] for axis in ("x", "y")]
 _VELOCITIES = [f"{name}_{axis}" for name in ["ball", *_PLAYERS] for axis in ("vx", "vy")]
+_OPENING_CYCLES = 256
 _STATES = [f"{name}_state" for name in _PLAYERS]
-
-
-@dataclass(frozen=True)
-class MatchRecord:
-    name: str
-    left: str
-    right: str
-    score: tuple[int, int]
-    goals: tuple[Goal, ...]
-    cycles: int
-    complete: bool
-    absence: str | None
-    digest: str  # of the play itself, so that one match in two files is known as one
-    played: dict[str, Any] = field(default_factory=dict)  # how a campaign played it
-    file: str = ""
-
-    @staticmethod
-    def of(name: str, log: GameLog, **played: Any) -> MatchRecord:
-        play = digest([log.teams, digest(log.positions.tobytes())])
-        return MatchRecord(
-            name, *log.teams, log.score, log.goals, len(log.cycles), log.complete, log.absence,
-            play, played,
-        )  # fmt: skip
-
-    @property
-    def problem(self) -> str | None:
-        """Why the result does not count; None if it does."""
-        return self.absence or (None if self.complete else "the log ends before full time")
 
 
 @dataclass(frozen=True)
@@ -58,9 +35,9 @@ class MatchStore:
     folder: Location
 
     @staticmethod
-    def create(where: Where) -> MatchStore:
-        folder = Location.of(where)
-        claim_folder(folder, KIND, subfolders=["frames"])
+    def create(folder: Location, *subfolders: str) -> MatchStore:
+        """In a folder that the command has claimed."""
+        prepare_folder(folder, KIND, subfolders=["frames", *subfolders])
         return MatchStore(folder)
 
     @staticmethod
@@ -80,11 +57,34 @@ class MatchStore:
         return _record(self.frames(file), file)
 
     def records(self) -> list[MatchRecord]:
-        with ThreadPoolExecutor(1 if self.folder.is_local else 16) as pool:
-            return list(pool.map(self.record, self.files()))
+        """Each match once, and each under a name of its own."""
+        stored = read_each(self.folder, self.record, self.files())
+        repeated = self.repeats(stored)
+        records = [record for record in stored if record.file not in repeated]
+        uses = Counter(record.name for record in records)
+        return [
+            dataclasses.replace(record, name=f"{record.name} ({record.digest[:6]})")
+            if uses[record.name] > 1 and record.file != record.name
+            else record
+            for record in records
+        ]
 
-    def add(self, file: str, record: MatchRecord, log: GameLog, level: int = 1) -> None:
-        """Store a match under `file`, unless one is there already."""
+    def repeats(self, records: Sequence[MatchRecord]) -> dict[str, MatchRecord]:
+        """For each file that adds nothing, the record that holds its play."""
+        return repeats(records, lambda some: read_each(self.folder, self._opening, some), self.load)
+
+    def _opening(self, record: MatchRecord) -> np.ndarray:
+        table = read_table(self.frames(record.file), _POSITIONS[:2]).slice(0, _OPENING_CYCLES)
+        return np.stack([column.to_numpy() for column in table.columns], axis=1)
+
+    def is_whole(self, file: str) -> bool:
+        with contextlib.suppress(InputError):
+            log = self.load(file)
+            return play_digest(log.teams, log.positions) == self.record(file).digest
+        return False
+
+    def add(self, file: str, record: MatchRecord, log: GameLog, *, replace: bool = False) -> None:
+        """Store a match under `file`. One that is there already stays, unless `replace` is set."""
         frames = len(log.cycles)
         motion = np.concatenate([log.positions, log.velocities], axis=1).reshape(frames, -1)
         columns = {
@@ -99,11 +99,11 @@ class MatchStore:
             pa.table(columns),
             {key: value for key, value in asdict(record).items() if key != "file"},
             compression="zstd",
-            compression_level=level,
+            compression_level=1,
             use_dictionary=["match", "play_mode", *_STATES],
             use_byte_stream_split=_POSITIONS + _VELOCITIES,
         )
-        self.frames(file).write_bytes(content, replace=False)
+        self.frames(file).write_bytes(content, replace=replace)
 
     def load(self, file: str) -> GameLog:
         return read_frames(self.frames(file))

@@ -9,10 +9,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import stdtrit
 
 from harray.soccer.situations import HORIZON
 
 _RESAMPLES = 2000
+_FEWEST_TO_RESAMPLE = 20  # resampling fewer matches gives too narrow an interval
 _LOG_ODDS_EDGES = np.linspace(-14, 10, 961)
 _CALIBRATION_EDGES = np.array([0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8])
 
@@ -27,14 +29,27 @@ def window_errors(errors: np.ndarray, owners: np.ndarray, matches: int) -> dict[
     }
 
 
-def ratio_interval(above: Sequence[float], below: Sequence[float]) -> list[float]:
-    """The 95% interval of sum(above) / sum(below), by resampling the matches."""
-    pairs, random = np.array([above, below], np.float64), np.random.default_rng(0)
+def ratio_interval(above: Sequence[float], below: Sequence[float]) -> list[float] | None:
+    """The 95% interval of sum(above) / sum(below) over matches; None if they show no spread."""
+    pairs = np.array([above, below], np.float64)
+    counted = pairs[:, pairs[1] > 0]
+    if counted.shape[1] < 2 or np.allclose(counted[0] / counted[1], counted[0, 0] / counted[1, 0]):
+        return None
+    if counted.shape[1] < _FEWEST_TO_RESAMPLE:
+        return _student_interval(*counted)
+    random = np.random.default_rng(0)
     totals = np.array(
         [pairs[:, random.integers(len(above), size=len(above))].sum(1) for _ in range(_RESAMPLES)]
     )
     totals = totals[totals[:, 1] > 0]
     return np.quantile(totals[:, 0] / totals[:, 1], [0.025, 0.975]).tolist()
+
+
+def _student_interval(above: np.ndarray, below: np.ndarray) -> list[float]:
+    ratio, matches = above.sum() / below.sum(), len(above)
+    error = (above - ratio * below).std(ddof=1) / below.mean() / matches**0.5
+    half = stdtrit(matches - 1, 0.975) * error
+    return [max(0.0, float(ratio - half)), float(ratio + half)]
 
 
 def mean_error(seeds: Sequence[dict[str, Any]]) -> dict[str, Any]:
@@ -68,11 +83,12 @@ def probability_summary(tallies: np.ndarray) -> dict[str, Any]:
     rate = goals.sum() / cycles.sum()
     plain = goals * (1 - rate) ** 2 + (cycles - goals) * rate**2
     skills = 1 - tallies[:, :, 3].sum(axis=(1, 2)) / plain.sum()
+    ratios = ratio_interval(errors, plain)
     rankings = np.array([_ranking(*tally[:2]) for tally in tallies.sum(axis=1)]).mean(axis=0)
     return {
         "brier_skill": float(skills.mean()),
         "spread": float(skills.std(ddof=1)) if len(skills) > 1 else None,
-        "interval": [1 - ratio for ratio in ratio_interval(errors, plain)[::-1]],
+        "interval": ratios and [1 - ratio for ratio in ratios[::-1]],
         "auroc": float(rankings[0]),
         "average_precision": float(rankings[1]),
         "goal_rate": float(rate),

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from harray.runtime.model_file import Arrays, load_model, save_model, under
+from harray.runtime.model_file import Arrays, checksum, load_model, under
 from harray.runtime.storage import Where
 from harray.soccer.ball_baseline import ball_probability
 from harray.soccer.best import evaluator
@@ -47,8 +47,12 @@ class Model:
         scores, chances = evaluator.evaluate(judge, evaluator.evaluator_inputs(known, future))
         return Ratings(scores.reshape(-1, 2), chances.reshape(-1, 2), future[:, -1])
 
-    def save(self, where: Where) -> None:
-        save_model(where, KIND, {"method": self.method, "record": self.record}, self.arrays)
+    def description(self) -> dict[str, Any]:
+        """What its file holds beside the arrays."""
+        return {"method": self.method, "record": self.record}
+
+    def checksum(self) -> str:
+        return checksum(self.method, self.arrays)
 
     @staticmethod
     def load(where: Where | None = None) -> Model:

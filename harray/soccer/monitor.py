@@ -10,14 +10,18 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
 from harray.errors import HarrayError, InputError
+from harray.report.table import printable
 from harray.runtime.storage import Where
-from harray.soccer.gamelog import NO_TEAM
+from harray.soccer.frames import Frame
+from harray.soccer.gamelog import NO_TEAM, on_pitch
 from harray.soccer.rating import Rater, Rating
 from harray.soccer.scan import Scan
 from harray.soccer.text_log import scan_text
 
-_HELLO, _GOODBYE = b"(dispinit version 5)\0", b"(dispbye)\0"
+# Version 4 is text on every server. Servers 15 and 16 refuse 5, and 17 answers it in JSON.
+_HELLO, _GOODBYE = b"(dispinit version 4)\0", b"(dispbye)\0"
 _BEFORE_KICK_OFF, _TIME_OVER = b"1", b"2"  # the play modes' numbers in rcssserver's types.h
+_SHOOT_OUT = {b"%d" % mode for mode in range(40, 50)}
 _MODE = re.compile(rb"\(pm (\d{1,3})\)")
 _TEAMS = re.compile(rb"\(tm (\S{1,64}) (\S{1,64}) (\d{1,4}) (\d{1,4})[ )]")
 _RETRY_SECONDS = 0.5
@@ -43,7 +47,7 @@ def live(
     """Yield each cycle's rating once, until full time or `timeout` seconds of silence."""
     if not 0 < port < 65536 or not timeout > 0:
         raise InputError("the port must be from 1 to 65535, and the timeout above zero")
-    rater, latest = Rater(model), 0
+    rater, latest, shoot_out = Rater(model), 0, False
     _frame(b"(show 0 ((b) 0 0 0 0))")  # loads the compiled reader
     with contextlib.closing(_packets(host, port, timeout)) as packets:
         for packet in packets:
@@ -52,9 +56,10 @@ def live(
             # The wait before each half is in no log, so no model has seen it.
             if mode == _BEFORE_KICK_OFF or not (frame := _frame(packet)):
                 continue
-            cycle = int(frame.cycles[0])
-            if cycle > latest or 0 < cycle < latest - _LATE_CYCLES:
-                latest, rating = cycle, rater.update(cycle, frame.positions[0], frame.velocities[0])
+            cycle, shoot_out = int(frame.cycles[0]), shoot_out or mode in _SHOOT_OUT
+            if not shoot_out and (cycle > latest or 0 < cycle < latest - _LATE_CYCLES):
+                shown = Frame(frame.positions[0], frame.velocities[0], on_pitch(frame.states[0]))
+                latest, rating = cycle, rater.rate_frame(cycle, shown)
                 took = round(1000 * (time.perf_counter() - arrived), 3)
                 yield LiveCycle(rating, *_standing(packet), took)
             if mode == _TIME_OVER:
@@ -96,6 +101,9 @@ def _packets(host: str, port: int, timeout: float) -> Generator[bytes]:
                 except TimeoutError:
                     continue
                 if channel is None:
+                    if packet.startswith(b"(error"):
+                        reply = printable(packet[:200].rstrip(b"\0\n").decode(errors="replace"))
+                        raise HarrayError(f"the server at {host}:{port} answers {reply}")
                     channel = sender
                     link.connect(channel)  # nobody else is heard from now on
                 yield packet

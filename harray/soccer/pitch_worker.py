@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
+import contextlib
 import secrets
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-
-from isal import igzip
+from functools import cached_property
 
 from harray.errors import InputError
 from harray.runtime.folders import MANIFEST
 from harray.runtime.storage import Location, digest
-from harray.soccer.campaign import Campaign, Pairing
-from harray.soccer.gamelog import read_log
-from harray.soccer.match import (
-    SERVER_START,
-    TEAM_START,
-    MatchFailed,
-    MatchSetup,
-    PlayedMatch,
-    play_match,
-)
-from harray.soccer.match_store import MatchRecord
+from harray.soccer.campaign import Campaign
+from harray.soccer.failures import SERVER_START, TEAM_START, MatchFailed
+from harray.soccer.match import FrozenTeam, MatchSetup, play_match, try_start
+from harray.soccer.pairings import Pairing
 
+STARTED_SUFFIX = ".started"
 _START_ATTEMPTS = 2
-_GZIP_LEVEL = 2
+
+
+def server_version(setup: MatchSetup) -> str:
+    """Of the server on this node, which is started to find out."""
+    bare = MatchSetup((), setup.server, open_ports=setup.open_ports)
+    with contextlib.suppress(MatchFailed):  # a port may have been taken at that moment
+        return try_start(bare)[0]
+    try:
+        return try_start(bare)[0]
+    except MatchFailed as failure:
+        raise InputError(str(failure)) from None
 
 
 @dataclass(frozen=True)
@@ -41,14 +46,16 @@ class Orders:
 
     campaign: Campaign
     setup: MatchSetup  # each match puts in its own teams
-    fingerprints: dict[str, dict[str, str]]  # of each team's folder
+    server_version: str
+    teams: dict[str, FrozenTeam]  # by name
+    allow_no_coach: bool
     attempts: int
     seed: int | None
     run: str
 
     def kicked_off(self, pairing: Pairing) -> Location:
         """A mark that the pairing has started at least once in this run, on any worker."""
-        return self.campaign.store.folder / f".{self.run}.{pairing.name}"
+        return self.campaign.store.folder / f".{self.run}.{pairing.name}{STARTED_SUFFIX}"
 
     def player_seed(self, match: str, attempt: int) -> int:
         if self.seed is None:
@@ -79,30 +86,43 @@ class PitchWorker:
         self._orders, self._node = orders, node
         self._core = threading.Lock()
         self._started: set[str] = set()
+        self._teams = dict(orders.teams)
 
     def __call__(self, job: tuple[Pairing, int]) -> Outcome:
         pairing, index = job
         match, campaign = pairing.match_name(index), self._orders.campaign
         turn = _Turn(self._core)
         try:
-            if not (campaign.store.folder / MANIFEST).exists():
-                return Outcome(match, f"{campaign.store.folder} is not there", False, self._node)
-            if campaign.log(match).exists():  # an earlier try got this far
-                self._store_frames(match, pairing.swapped(index))
+            if problem := self._problem:
+                return Outcome(match, problem, unable_node=self._node)
+            if campaign.add_from_log(match, pairing.swapped(index)):  # an earlier try got so far
                 return Outcome(match)
             return self._play(pairing, index, turn)
         finally:
             turn.pass_on()
 
+    @cached_property
+    def _problem(self) -> str | None:
+        """Why this node cannot play. It may have joined after the others were asked."""
+        orders = self._orders
+        if not (orders.campaign.store.folder / MANIFEST).exists():
+            return f"{orders.campaign.store.folder} is not there"
+        try:
+            version = server_version(orders.setup)
+        except InputError as error:
+            return str(error)
+        if version != orders.server_version:
+            return f"it has {version}, not {orders.server_version}"
+        return None
+
     def _play(self, pairing: Pairing, index: int, turn: _Turn) -> Outcome:
         orders, match = self._orders, pairing.match_name(index)
-        setup = replace(orders.setup, teams=pairing.sides(index))
+        teams = tuple(self._teams[team.name] for team in pairing.sides(index))
+        setup = replace(orders.setup, teams=teams)
         for attempt in range(1, orders.attempts + 1):
             turn.take()
             seed = orders.player_seed(match, attempt)
             try:
-                for team in setup.teams:  # a node may have joined, or a team been rebuilt
-                    team.require_programs(orders.fingerprints[team.folder])
                 played = play_match(setup, seed, lambda: self._mark_started(pairing), turn.pass_on)
             except InputError as error:
                 return Outcome(match, str(error), unable_node=self._node)
@@ -118,33 +138,26 @@ class PitchWorker:
             else:
                 turn.pass_on()
                 self._mark_started(pairing)
-                self._store(match, pairing.swapped(index), played, seed)
+                self._expect_coaches(teams, played.coached)
+                orders.campaign.add(
+                    match,
+                    played,
+                    swapped=pairing.swapped(index),
+                    player_seed=seed,
+                    cpu_seconds=round(played.cpu_seconds, 2),
+                    isolated=played.isolated,
+                    node=self._node,
+                )
                 return Outcome(match)
         return Outcome(match, last)
+
+    def _expect_coaches(self, teams: Sequence[FrozenTeam], coached: Sequence[bool]) -> None:
+        """A coach that has come once belongs to its team, even if the files did not show it."""
+        for team, came in zip(teams, coached, strict=True):
+            if came and not self._orders.allow_no_coach:
+                self._teams[team.name] = team._replace(needs_coach=True)
 
     def _mark_started(self, pairing: Pairing) -> None:
         if pairing.name not in self._started:
             self._started.add(pairing.name)
             self._orders.kicked_off(pairing).write_bytes(b"")
-
-    def _store(self, match: str, swapped: bool, played: PlayedMatch, seed: int) -> None:
-        # The first log to be stored is the match; the frames always come from that log.
-        campaign, packed = self._orders.campaign, igzip.compress(played.text, _GZIP_LEVEL)
-        campaign.log(match).write_bytes(packed, replace=False)
-        if campaign.log(match).info().size != len(packed):
-            return self._store_frames(match, swapped)
-        record = MatchRecord.of(
-            match,
-            played.log,
-            swapped=swapped,
-            player_seed=seed,
-            cpu_seconds=round(played.cpu_seconds, 2),
-            isolated=played.isolated,
-            node=self._node,
-        )
-        campaign.store.add(match, record, played.log)
-
-    def _store_frames(self, match: str, swapped: bool) -> None:
-        campaign = self._orders.campaign
-        log = read_log(campaign.log(match))
-        campaign.store.add(match, MatchRecord.of(match, log, swapped=swapped), log)

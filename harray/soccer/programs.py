@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 import shlex
 import shutil
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 from harray.errors import InputError
@@ -26,11 +24,6 @@ _NAME = re.compile(rf"[A-Za-z0-9_-]{{1,{MAX_NAME_LENGTH}}}")
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 _PLACEHOLDERS = ("host", "port", "coach_port", "name", "folder", "number")
 _BUILD_FOLDERS = {"bin", "build", "src"}
-# What teams write beside themselves while they play, or a compiler leaves there.
-_NOT_PART_OF_A_TEAM = re.compile(
-    r"(^\.|^core\b|^__pycache__$|^logs?$|\.(log|out|err|csv|rc[gl]|ocl|o|gz)$)"
-)
-_MAX_TEAM_FILES = 100_000
 
 
 @dataclass(frozen=True)
@@ -98,41 +91,6 @@ class Team:
     def libraries(self) -> list[Path]:
         folder = Path(self.folder)
         return [path for path in (folder / "lib", folder.parent / "lib") if path.is_dir()]
-
-    def fingerprint(self) -> dict[str, str]:
-        """A digest of each of the team's files, to notice a rebuild or an edit."""
-        digests: dict[str, str] = {}
-        for folder, subfolders, files in os.walk(self.folder):
-            subfolders[:] = [name for name in subfolders if not _NOT_PART_OF_A_TEAM.search(name)]
-            if "_harray.json" in files:  # a campaign kept inside the team's folder
-                subfolders.clear()
-                continue
-            for path in (Path(folder, n) for n in files if not _NOT_PART_OF_A_TEAM.search(n)):
-                if path.is_file() and os.access(path, os.R_OK):
-                    digests[str(path.relative_to(self.folder))] = _digest(path)
-            if len(digests) > _MAX_TEAM_FILES:
-                raise InputError(
-                    f"{self.folder} holds over {_MAX_TEAM_FILES:,} files; name the team's folder"
-                )
-        return digests
-
-    def require_programs(self, fingerprint: dict[str, str]) -> None:
-        """Refuse if an executable is not the one that `fingerprint` saw."""
-        for name, expected in fingerprint.items():
-            path = Path(self.folder, name)
-            if path.is_file() and os.access(path, os.X_OK) and _digest(path) != expected:
-                raise InputError(f"{path} is not the program that the campaign began with")
-
-
-def _digest(path: Path) -> str:
-    status = path.stat()
-    return _digest_of_version(path, status.st_size, status.st_mtime_ns)
-
-
-@lru_cache(maxsize=_MAX_TEAM_FILES)
-def _digest_of_version(path: Path, size: int, changed: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def _name_from(folder: Path) -> str:

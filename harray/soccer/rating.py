@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from harray.errors import InputError
-from harray.runtime.storage import Location, Where
-from harray.soccer.gamelog import SIDES, GameLog, read_log
+from harray.runtime.storage import Where
+from harray.soccer.frames import Frame, checked_frame
+from harray.soccer.gamelog import SIDES, GameLog
 from harray.soccer.history import LAGS, history
 from harray.soccer.models import Model, Ratings
-from harray.soccer.scan import MAX_COORDINATE, OBJECTS
+from harray.soccer.scan import OBJECTS
 
 _CYCLES_AT_A_TIME = 512
 
@@ -38,7 +38,7 @@ class Rater:
 
     def __init__(self, model: Where | Model | None = None) -> None:
         self.model = model if isinstance(model, Model) else Model.load(model)
-        self._recent: deque[tuple[int, np.ndarray, np.ndarray]] = deque(maxlen=int(LAGS[-1]) + 1)
+        self._recent: deque[tuple[int, Frame]] = deque(maxlen=int(LAGS[-1]) + 1)
         self._latest: Rating | None = None
         # Loading the compiled kernels takes longer than a cycle, so it is done before the match.
         self.update(0, np.zeros((OBJECTS, 2)), np.zeros((OBJECTS, 2)))
@@ -52,68 +52,34 @@ class Rater:
     def update(self, cycle: int, positions: ArrayLike, velocities: ArrayLike) -> Rating:
         """From (23, 2) arrays in the log's coordinates: ball, left 1-11, right 1-11.
 
-        Cycles may be skipped. A repeated cycle, as in a stoppage, keeps its first rating, and an
-        earlier one begins a new match.
+        Cycles may be skipped, and an earlier one begins a new match. If a cycle is repeated, as in
+        a stoppage, the new frame is rated, and later cycles look back at the first.
         """
-        cycle = operator.index(cycle)
-        frame = cycle, _checked("positions", positions), _checked("velocities", velocities)
-        if self._latest and cycle == self._latest.cycle:
-            return self._latest
+        return self.rate_frame(operator.index(cycle), checked_frame(positions, velocities))
+
+    def rate_frame(self, cycle: int, frame: Frame) -> Rating:
         if self._latest and cycle < self._latest.cycle:
             self.reset()
-        self._recent.append(frame)
-        cycles, past, speeds = (np.array(column) for column in zip(*self._recent, strict=True))
-        rated = self.model.rate(history(cycles, past, speeds, np.array([len(cycles) - 1])))
-        scores, chances = (dict(zip(SIDES, pair[0].tolist(), strict=True)) for pair in rated[:2])
-        self._latest = Rating(cycle, scores, chances, rated.predicted[0])
+        if self._latest and cycle == self._latest.cycle:
+            *past, (_, first) = self._recent
+            if all(map(np.array_equal, frame, first)):
+                return self._latest
+            return self._rating([*past, (cycle, frame)])
+        self._recent.append((cycle, frame))
+        self._latest = self._rating([*self._recent])
         return self._latest
 
-
-def _checked(name: str, values: ArrayLike) -> np.ndarray:
-    array = np.array(values, np.float32)
-    if array.shape != (OBJECTS, 2) or not np.abs(array).max() < MAX_COORDINATE:
-        raise InputError(
-            f"{name} must be ({OBJECTS}, 2) finite numbers in metres, for the ball and the left "
-            "and right players; put an absent player at (0, -37)"
-        )
-    return array
+    def _rating(self, recent: list[tuple[int, Frame]]) -> Rating:
+        columns = zip(*((cycle, *frame) for cycle, frame in recent), strict=True)
+        cycles, positions, velocities, on_pitch = map(np.array, columns)
+        last = np.array([len(recent) - 1])
+        rated = self.model.rate(history(cycles, positions, velocities, on_pitch, last))
+        scores, chances = (dict(zip(SIDES, pair[0].tolist(), strict=True)) for pair in rated[:2])
+        return Rating(int(cycles[-1]), scores, chances, rated.predicted[0])
 
 
 def rate_log(model: Model, log: GameLog) -> Ratings:
     rows = np.array_split(np.arange(len(log.cycles)), -(-len(log.cycles) // _CYCLES_AT_A_TIME))
-    parts = [model.rate(history(log.cycles, log.positions, log.velocities, r)) for r in rows]
+    frames = log.cycles, log.positions, log.velocities, log.present
+    parts = [model.rate(history(*frames, some)) for some in rows]
     return Ratings(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def rate(
-    log: Where | GameLog,
-    model: Where | None = None,
-    *,
-    table: Where | None = None,
-    html: Where | None = None,
-    overwrite: bool = False,
-) -> dict[str, Any]:
-    """Both teams' ratings for every cycle of a game log, or of a stored match's Parquet file.
-
-    `table` names a .csv or .parquet file to write them to, and `html` a replay.
-    """
-    from harray.soccer import rating_files
-
-    outputs = rating_files.Outputs.claim(table, html, overwrite)
-    match = log if isinstance(log, GameLog) else _read(Location.of(log))
-    ratings = rate_log(Model.load(model), match)
-    return {
-        "teams": list(match.teams),
-        "score": list(match.score),
-        "goals": [goal._asdict() for goal in match.goals],
-        "cycles": match.cycles.tolist(),
-        "situation_score": dict(zip(SIDES, ratings.scores.T.tolist(), strict=True)),
-        "goal_probability": dict(zip(SIDES, ratings.probabilities.T.tolist(), strict=True)),
-        "written": outputs.write(match, ratings),
-    }
-
-
-def _read(file: Location) -> GameLog:
-    from harray.soccer.match_store import FRAMES_SUFFIX, read_frames
-
-    return read_frames(file) if file.name.lower().endswith(FRAMES_SUFFIX) else read_log(file)

@@ -14,11 +14,17 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from harray.errors import HarrayError
+from harray.errors import HarrayError, InputError
 
 NO_NAMESPACES = "HARRAY_NO_NAMESPACES"
+# A match's network: its own, the machine's loopback device alone, or all of the machine's.
+PRIVATE, LOOPBACK, OPEN = "private", "loopback", "open"
+ALLOW_NAMESPACES = (
+    "on Ubuntu, `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0` allows user "
+    "namespaces, and in Docker, `--security-opt seccomp=unconfined`"
+)
 
-_WARDEN = str(Path(__file__).with_name("warden.py"))
+_WARDEN = str(Path(__file__).with_name("warden"))
 _OUTPUT_ENDS = 1500
 # Teams are other people's programs, and have no use for the cluster's or the storage's keys.
 _PRIVATE_PREFIXES = ("RAY_", "AWS_")
@@ -27,24 +33,33 @@ _PRIVATE_PREFIXES = ("RAY_", "AWS_")
 class Sandbox:
     """Programs started here end with `close`, or with this process, whichever comes first."""
 
-    def __init__(self) -> None:
+    def __init__(self, open_ports: bool = False) -> None:
         self.statuses: dict[str, int] = {}
         self.cpu_seconds = 0.0
         self._errors: dict[str, str] = {}
         self._outputs: set[str] = set()
-        self.isolated = sys.platform == "linux" and not os.environ.get(NO_NAMESPACES)
-        if not self._open() and self.isolated:
-            self.isolated = False
-            self._open()
-        if not self._group:
+        networks = [PRIVATE, LOOPBACK] if sys.platform == "linux" else []
+        if os.environ.get(NO_NAMESPACES):
+            networks = networks[1:]
+        if any(map(self._open, networks)):
+            return
+        if not open_ports:
+            raise InputError(
+                "this system cannot keep other machines from reaching a match; pass --open-ports "
+                f"if you trust its network ({ALLOW_NAMESPACES})"
+            )
+        if not self._open(OPEN):
             raise HarrayError("the process that supervises a match did not start")
 
-    def _open(self) -> bool:
+    @property
+    def isolated(self) -> bool:
+        return self.network == PRIVATE
+
+    def _open(self, network: str) -> bool:
         self.folder = Path(tempfile.mkdtemp(prefix="harray-match-"))
-        self._group, self._unread = 0, b""
-        mode = "isolated" if self.isolated else "shared"
+        self.network, self._group, self._unread = network, 0, b""
         self._warden = subprocess.Popen(
-            [sys.executable, "-I", "-S", _WARDEN, str(self.folder), mode],
+            [sys.executable, "-I", "-S", _WARDEN, str(self.folder), network],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -64,9 +79,17 @@ class Sandbox:
         self.close()
 
     def start(
-        self, name: str, command: Sequence[str], folder: Path | str, libraries: Sequence[Path] = ()
+        self,
+        name: str,
+        command: Sequence[str],
+        folder: Path | str,
+        libraries: Sequence[Path] = (),
+        stand_ins: Sequence[tuple[str, str, bool]] = (),
     ) -> None:
-        """Start a program. Its exit status appears in `statuses[name]`."""
+        """Start a program. Its exit status appears in `statuses[name]`.
+
+        With namespaces, it finds each copy in `stand_ins` at the original's path too.
+        """
         environment = {k: v for k, v in os.environ.items() if not k.startswith(_PRIVATE_PREFIXES)}
         environment |= library_environment(libraries)
         environment |= {"RCSS_CONF_DIR": str(self.folder / "settings"), "TMPDIR": str(self.folder)}
@@ -75,6 +98,7 @@ class Sandbox:
             "command": list(command),
             "folder": str(folder),
             "environment": environment,
+            "stand_ins": stand_ins if self.isolated else [],
             "output": str(self.output_path(name)),
         }
         self._outputs.add(name)

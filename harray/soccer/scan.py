@@ -15,6 +15,7 @@ OBJECTS = 1 + PLAYERS
 MAX_CYCLES = 200_000  # a match has 6,000
 MAX_EVENTS = 200_000  # changes of play mode and of score; a match has some hundreds
 MAX_COORDINATE = 1e4
+BENCH_Y = -37
 
 
 class ModeChange(NamedTuple):
@@ -54,5 +55,5 @@ def bench_positions() -> np.ndarray:
     positions = np.zeros((OBJECTS, 2), np.float32)
     numbers = np.arange(1, TEAM_SIZE + 1)
     positions[1:, 0] = np.concatenate([-3 * numbers, 3 * numbers])
-    positions[1:, 1] = -37
+    positions[1:, 1] = BENCH_Y
     return positions

@@ -52,7 +52,22 @@ def checked(options: Options | None) -> dict[str, str]:
         result[name] = str(value).lower() if isinstance(value, bool) else str(value)
     if result.get("server::game_log_version", "6") not in _TEXT_LOG_VERSIONS:
         raise InputError("server::game_log_version must be 4, 5, 6 or -1 (JSON)")
+    _require_an_end(result)
     return result
+
+
+def _require_an_end(options: Mapping[str, str]) -> None:
+    def is_on(name: str) -> bool:
+        return options.get(f"server::{name}", "").lower() in ("on", "true", "1")
+
+    if is_on("coach") and not is_on("coach_w_referee"):
+        raise InputError(
+            "coach=true removes the referee, so no match would end; use coach_w_referee=true"
+        )
+    if is_on("keepaway"):
+        raise InputError("keepaway=true is no match, and never ends; leave it out")
+    if re.fullmatch(r"0+|-\d+", options.get("server::half_time", "")):
+        raise InputError("no match would end with that half_time; give one above zero")
 
 
 def number(options: Mapping[str, str], name: str, default: int) -> int:

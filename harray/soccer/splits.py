@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from harray.errors import InputError
 from harray.runtime.storage import digest
-from harray.soccer.match_store import MatchRecord
+from harray.soccer.match_record import MatchRecord
 
 TRAIN, VALIDATION, TEST, HELD_OUT = "train", "validation", "test", "held out"
 _VALIDATION_SHARE, _TEST_SHARE = 0.1, 0.2
@@ -36,8 +36,8 @@ def split_matches(
     Matches with a goal for the left team, with goals for the right team only, and with none are
     shared out separately, so that few goals still reach every side.
     """
-    whole = {record.digest: record for record in records if not record.absence}
-    ordered = sorted(whole.values(), key=lambda record: digest([seed, record.digest]))
+    whole = [record for record in records if not record.absence]
+    ordered = sorted(whole, key=lambda record: digest([seed, record.digest]))
     parts: dict[str, list[MatchRecord]] = {TRAIN: [], VALIDATION: [], TEST: [], HELD_OUT: []}
     for pairing in hold_out:
         if not any(pairing in _pairing_names(record) for record in ordered):

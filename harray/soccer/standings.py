@@ -11,8 +11,9 @@ from typing import Any
 from scipy.special import stdtrit
 
 from harray.runtime.storage import Where
-from harray.soccer.campaign import Campaign, pairing_of
+from harray.soccer.campaign import Campaign
 from harray.soccer.match_store import MatchStore
+from harray.soccer.pairings import pairing_of
 
 _Z = statistics.NormalDist().inv_cdf(0.975)
 
@@ -23,17 +24,18 @@ def stats(matches: Where) -> dict[str, Any]:
     campaign = Campaign(store)
     scores: dict[tuple[str, ...], list[tuple[int, int]]] = defaultdict(list)
     causes: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
-    for pairing in campaign.played():
+    records = store.records()
+    for pairing in campaign.played(records):
         scores[tuple(pairing.split("+"))] = []
     left_out = []
-    for record in store.records():
+    for record in records:
         teams, score = (record.left, record.right), record.score
         if record.problem:
             left_out.append({"name": record.name, "reason": record.problem})
             continue
         if record.played:  # by the campaign's names, since a team may insist on its own
             swapped = record.played["swapped"]
-            first, second = pairing_of(record.file).split("+")
+            first, second = pairing_of(record.name).split("+")
         else:
             swapped = teams not in scores and teams[::-1] in scores
             first, second = teams[::-1] if swapped else teams
@@ -69,7 +71,7 @@ def summary(scores: Sequence[tuple[int, int]]) -> dict[str, Any]:
         "win_rate": wins / count if count else None,
         "win_rate_interval": wilson_interval(wins, count) if count else None,
         "goal_difference": statistics.fmean(differences) if count else None,
-        "goal_difference_interval": student_interval(differences) if count > 1 else None,
+        "goal_difference_interval": student_interval(differences),
     }
 
 
@@ -80,7 +82,10 @@ def wilson_interval(successes: int, trials: int) -> list[float]:
     return [min(1.0, max(0.0, (centre + sign * half) / (trials + _Z**2))) for sign in (-1, 1)]
 
 
-def student_interval(values: Sequence[float]) -> list[float]:
+def student_interval(values: Sequence[float]) -> list[float] | None:
+    """None until two values differ, since nothing shows their spread before that."""
+    if len(set(values)) < 2:
+        return None
     error = statistics.stdev(values) / math.sqrt(len(values))
     half = float(stdtrit(len(values) - 1, 0.975)) * error
     return [statistics.fmean(values) - half, statistics.fmean(values) + half]

@@ -7,7 +7,7 @@ import re
 import numpy as np
 
 from harray.runtime.kernels import kernel
-from harray.runtime.scanning import NEWLINE, byte_at, scan_count, scan_number, skip_blanks
+from harray.runtime.scanning import NEWLINE, SPACE, byte_at, scan_count, scan_number, skip_blanks
 from harray.soccer.scan import (
     MAX_COORDINATE,
     MAX_CYCLES,
@@ -31,6 +31,7 @@ _MESSAGE, _PLAYER, _SERVER, _GRAPHIC, _DRAW = (
     np.frombuffer(word, np.uint8)
     for word in (b"(msg ", b"(player_", b"(server_param", b"(team_graphic", b"(draw ")
 )
+_MESSAGE_END = np.frombuffer(b'")', np.uint8)
 _BENCH = bench_positions()
 _SHORTEST_FRAME = len("(show 1 ((b)0 0 0 0))")
 _SHORTEST_EVENT = len("(team \n")
@@ -50,6 +51,13 @@ def _starts_with(text: np.ndarray, at: int, end: int, word: np.ndarray) -> bool:
     while matched < len(word) and byte_at(text, at + matched) == word[matched]:
         matched += 1
     return matched == len(word)
+
+
+@kernel(_nrt=False)
+def _ends_message(text: np.ndarray, start: int, end: int) -> bool:
+    while end > start and byte_at(text, end - 1) <= SPACE:
+        end -= 1
+    return end - start >= 2 and _starts_with(text, end - 2, end, _MESSAGE_END)
 
 
 @kernel(_nrt=False)
@@ -169,7 +177,7 @@ def _scan_lines(
 
     A row of `events` is a line's start and end and the number of frames before it.
     """
-    end, frames, noted = len(text), 0, 0
+    end, frames, noted, in_message = len(text), 0, 0, False
     while at < end:
         start = at = skip_blanks(text, at, end)
         if _starts_with(text, at, end, _SHOW):
@@ -182,6 +190,7 @@ def _scan_lines(
                 return frames, noted, _MALFORMED, start
             if frames and cycle < cycles[frames - 1]:
                 return frames, noted, _BACKWARDS, start
+            in_message = False
             if not frames or cycle > cycles[frames - 1]:  # a stoppage repeats its cycle
                 cycles[frames] = cycle
                 frames += 1
@@ -191,9 +200,10 @@ def _scan_lines(
             if _starts_with(text, start, at, _PLAYMODE) or _starts_with(text, start, at, _TEAM):
                 events[noted, 0], events[noted, 1], events[noted, 2] = start, at, frames
                 noted += 1
+            elif in_message or _starts_with(text, start, at, _MESSAGE):
+                in_message = not _ends_message(text, start, at)  # its text may hold a line feed
             elif not (
                 at == start
-                or _starts_with(text, start, at, _MESSAGE)
                 or _starts_with(text, start, at, _PLAYER)
                 or _starts_with(text, start, at, _SERVER)
                 or _starts_with(text, start, at, _GRAPHIC)

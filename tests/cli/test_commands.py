@@ -31,6 +31,8 @@ def test_light_commands_import_nothing_heavy():
         ("soccer stats .", "not a folder of matches"),
         ("soccer rate .", "is a folder"),
         ("soccer play --left a --right b -n 1 -o m --option port=1", "harray sets server::port"),
+        ("soccer play --left a --right b -n 1 -o m --option coach=true", "no match would end"),
+        ("soccer play --left a --right b -n 1 -o m --option half_time=-1", "no match would end"),
     ],
 )
 def test_mistakes_give_one_line_and_make_nothing(

@@ -14,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.support import ROOT, wait_for
+from tests.support import ROOT, require_namespaces, wait_for
 
 SWITCH, HEAD = "10.77.0.254", "10.77.0.1"
 RAY = str(Path(sys.executable).with_name("ray"))
@@ -22,9 +22,11 @@ _OWN_PROCESSES = ["--mount", "--pid", "--fork", "--mount-proc", "--kill-child"]
 # As process 1, the shell reaps orphans, and takes every other process with it.
 _HOLD = ["sh", "-c", "ip link set lo up && echo ready && cat"]
 _IMPORTS = """import json
+from pathlib import Path
 from harray.runtime.storage import Location as L
 from harray.soccer.match_store import MatchStore
-from tests.support import wait_for"""
+from tests.support import wait_for
+read_json = lambda where: json.loads(L.of(where).read_bytes())"""
 
 
 class Host:
@@ -71,6 +73,13 @@ def finish(process, status=0):
     return printed
 
 
+@contextlib.contextmanager
+def new_lab(folder):
+    require_namespaces()
+    with contextlib.closing(Lab(folder)) as lab:
+        yield lab
+
+
 class Lab:
     def __init__(self, folder):
         self.private = Path(tempfile.mkdtemp(prefix="h"))  # short, since Ray's sockets lie in it
@@ -107,7 +116,7 @@ class Lab:
             host.kill()
         shutil.rmtree(self.private)
 
-    def _add_host(self):
+    def add_host(self):
         within = ["nsenter", f"--target={self.switch.pid}", "--user", "--preserve-credentials"]
         self.hosts.append(host := Host([*within, "unshare"], self._environment))
         host.address, cable = f"10.77.0.{len(self.hosts)}", f"cable{len(self.hosts)}"
@@ -121,7 +130,7 @@ class Lab:
         return host
 
     def start_node(self, *options):
-        host = self._add_host()
+        host = self.add_host()
         memory = "--object-store-memory=200000000"
         host.run(RAY, "start", f"--node-ip-address={host.address}", memory, *options)
         return host
@@ -129,8 +138,8 @@ class Lab:
     def start_head(self):
         self.head = self.start_node("--head", "--num-cpus=0", "--disable-usage-stats")
 
-    def start_worker(self):
-        return self.start_node(f"--address={HEAD}:6379", "--num-cpus=1")
+    def start_worker(self, cpus=1):
+        return self.start_node(f"--address={HEAD}:6379", f"--num-cpus={cpus}")
 
     def start_storage(self):
         """A bucket on a real S3 server; without SeaweedFS, a folder that every host sees."""

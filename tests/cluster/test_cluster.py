@@ -1,34 +1,26 @@
-"""A head and two workers. `make cluster-test` adds soccer, a lost driver and real matches."""
+"""A head and two workers. `make long-test` adds soccer, a lost driver and real matches."""
 
 import json
-import os
 import sys
 
 import pytest
 
 from harray import skeleton, soccer
 from harray.soccer.models import SAMPLE_MATCHES
-from tests.cluster.lab import HEAD, Lab, finish
+from tests.cluster.lab import HEAD, finish, new_lab
 from tests.soccer.scripted import install_server, install_team
-from tests.support import ROOT, external, require_namespaces
+from tests.support import ROOT, external, full
 
-full = pytest.mark.skipif(
-    not os.environ.get("HARRAY_FULL_CLUSTER"), reason="in `make cluster-test`"
-)
 HARRAY = ("-m", "harray")
 
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
-    require_namespaces()
-    made = Lab(tmp_path_factory.mktemp("lab"))
-    try:
+    with new_lab(tmp_path_factory.mktemp("lab")) as made:
         made.storage = made.start_storage()
         made.start_head()
         made.workers = [made.start_worker(), made.start_worker()]
         yield made
-    finally:
-        made.close()
 
 
 def replace_a_worker(lab):
@@ -37,14 +29,15 @@ def replace_a_worker(lab):
 
 
 def upload(lab, folder, name):
-    copy = f"L('{lab.storage}/{name}/' + f.relative).publish(f.read_bytes())"
-    lab.evaluate(f"[{copy} for f, _ in L('{folder}').walk()]")
+    files = f"(f for f in Path('{folder}').rglob('*') if f.is_file())"
+    target = f"L('{lab.storage}/{name}') / str(f.relative_to('{folder}'))"
+    lab.evaluate(f"[({target}).publish(f.read_bytes()) for f in {files}]")
     return f"{lab.storage}/{name}"
 
 
 def trial_nodes(lab, run):
-    trials = f"L('{run}/trials').walk()"
-    return set(lab.evaluate(f"[file.read_json()['node'] for file, _ in {trials}]"))
+    trial = f"read_json('{run}/trials/' + name)"
+    return set(lab.evaluate(f"[{trial}['node'] for name in L('{run}/trials').names()]"))
 
 
 def match_nodes(lab, matches):
@@ -76,7 +69,7 @@ def test_table_1_is_the_local_runs(ray, lab, tmp_path, loss):
     command = (
         ROOT / "jobs" / "table1.py",
         upload(lab, tmp_path / "clips", "clips"),
-        output,
+        f"{output}/",
         "-k",
         2,
         4,
@@ -99,7 +92,7 @@ def test_table_1_is_the_local_runs(ray, lab, tmp_path, loss):
         lab.await_files(f"{output}/table1/fitted", 5)
         replace_a_worker(lab)
     printed = finish(job)
-    found = lab.evaluate(f"L('{output}/table1/results.json').read_json()")["results"]
+    found = lab.evaluate(f"read_json('{output}/table1/results.json')")["results"]
     assert [row["accuracy"] for row in found] == [row["accuracy"] for row in local]
     assert ("SVM trials: 0/12" in printed) == (loss != "driver")
     assert loss or len(trial_nodes(lab, f"{output}/table1")) == 2
@@ -117,7 +110,7 @@ def test_the_soccer_tables_are_the_local_runs(ray, lab, tmp_path, loss):
         lab.await_files(f"{output}/trials", 1)
         replace_a_worker(lab)
     finish(job)
-    assert lab.evaluate(f"L('{output}/results.json').read_json()")["results"] == local
+    assert lab.evaluate(f"read_json('{output}/results.json')")["results"] == local
     assert len(trial_nodes(lab, output)) >= 2
 
 
@@ -137,3 +130,19 @@ def test_a_campaign_outlives_a_worker_and_uses_one_that_joins(lab, tmp_path, pro
     finish(job)
     nodes = match_nodes(lab, output)
     assert len(nodes) == count and len(set(nodes) - {None}) == 3
+
+
+@full
+def test_a_claim_on_s3_holds_across_hosts_and_lapses_with_its_holder(lab):
+    output, synth = f"{lab.storage}/claimed", (sys.executable, *HARRAY, "skeleton", "synth")
+    holder = lab.add_host()
+    hold = (
+        "import time; from harray.runtime import folders, storage\n"
+        f"with folders.claim_folder(storage.Location.of({output!r})):\n"
+        "    print(flush=True); time.sleep(900)"
+    )
+    holder.start(sys.executable, "-c", hold).stdout.readline()
+    command = (*synth, "--clips", "2", "-o", output, "--address", "auto")
+    assert "is in use by another command" in lab.head.run(*command, status=2)
+    holder.kill()
+    assert "2 synthetic clips" in lab.head.run(*command)

@@ -33,7 +33,9 @@ def replay():
     positions[:, 0] = 10, -5
     ratings = np.full((100, 2), 42.5), np.full((100, 2), 0.25), positions * np.nan
     goals = [{"cycle": 80, "side": "right"}]
-    return replay_page([HOSTILE, "B"], goals, np.arange(1, 101), positions, *ratings)
+    return replay_page(
+        "0", [HOSTILE, "B"], goals, [HOSTILE], np.arange(1, 101), positions, *ratings
+    )
 
 
 def test_names_stay_text():

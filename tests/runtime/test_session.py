@@ -2,6 +2,9 @@ import os
 import re
 import shutil
 import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -31,3 +34,38 @@ def test_a_private_ray_uses_only_loopback_and_leaves_home_alone(tmp_path):
     assert addresses and addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     assert not list(home.iterdir())
     assert all(line.startswith(b"Writing") for line in done.stderr.splitlines())
+
+
+INSIDE = """
+import os, ray, harray
+from harray.runtime.shards import map_tasks
+with harray.connect():
+    session = ray._private.worker._global_node.get_session_dir_path()
+    folder = os.path.dirname(os.path.dirname(session))
+    print(ray.cluster_resources()["CPU"], oct(os.stat(folder).st_mode & 0o777), folder)
+    map_tasks(lambda divisor: 1 / divisor, [int(os.environ["DIVISOR"])], "Dividing")
+"""
+
+
+def inside(*prefix, **environment):
+    command = [*prefix, sys.executable, "-c", INSIDE]
+    environment = os.environ | {"DIVISOR": "1"} | environment
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=200)
+    return done, *done.stdout.split()
+
+
+def test_a_private_ray_heeds_taskset_and_starts_under_a_long_tmpdir(tmp_path):
+    (long := tmp_path / ("scratch" * 8)).mkdir()
+    one_cpu = ("taskset", "-c", str(min(os.sched_getaffinity(0))))
+    done, cpus, *_ = inside(*one_cpu, TMPDIR=str(long))
+    assert (done.returncode, cpus) == (0, "1.0")
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_its_folder_is_private_and_stays_only_after_a_failure(fails):
+    with tempfile.TemporaryDirectory(prefix="", dir="/tmp") as short:
+        done, _, mode, folder = inside(TMPDIR=short, DIVISOR="0" if fails else "1")
+        assert mode == "0o700" and folder.startswith(short)
+        assert bool(os.listdir(short)) == fails
+        if fails:
+            assert "ZeroDivisionError" in Path(done.stderr.split()[-1]).read_text()

@@ -3,8 +3,8 @@ import pytest
 
 from harray.errors import InputError
 from harray.runtime import model_file
-from harray.runtime.folders import claim_folder, read_manifest
-from harray.runtime.model_file import load_model, save_model
+from harray.runtime.folders import prepare_folder, read_manifest
+from harray.runtime.model_file import load_model, model_bytes
 from harray.runtime.storage import Location
 
 
@@ -24,18 +24,18 @@ def test_uris_keep_their_options_and_hide_their_secrets():
 
 
 def test_a_folder_keeps_its_kind_and_settings(tmp_path):
-    folder = Location.of(tmp_path / "run")
-    claim_folder(folder, "a run", {"seed": 0})
-    claim_folder(folder, "a run", {"seed": 0})
+    folder = Location.of(tmp_path)
+    prepare_folder(folder, "a run", {"seed": 0})
+    prepare_folder(folder, "a run", {"seed": 0})
     with pytest.raises(InputError, match="other seed"):
-        claim_folder(folder, "a run", {"seed": 1})
+        prepare_folder(folder, "a run", {"seed": 1})
     with pytest.raises(InputError, match="holds a run, not matches"):
         read_manifest(folder, "matches", "play")
 
 
 def test_a_model_reads_back_and_any_damage_is_noticed(tmp_path):
     file, weights = tmp_path / "model", np.arange(6, dtype=np.float32).reshape(2, 3).T
-    save_model(file, "soccer", {"gain": 2}, {"weights": weights})
+    file.write_bytes(model_bytes("soccer", {"gain": 2}, {"weights": weights}))
     described, arrays = load_model(file, "soccer")
     assert described["gain"] == 2 and (arrays["weights"] == weights).all()
     with pytest.raises(InputError, match="is a soccer model, not a skeleton model"):
@@ -51,6 +51,6 @@ def test_a_model_reads_back_and_any_damage_is_noticed(tmp_path):
 def test_a_model_from_a_newer_harray_says_so(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(model_file, "FORMAT", model_file.FORMAT + 1)
-        save_model(tmp_path / "model", "soccer", {}, {})
+        (tmp_path / "model").write_bytes(model_bytes("soccer", {}, {}))
     with pytest.raises(InputError, match="newer harray"):
         load_model(tmp_path / "model", "soccer")

@@ -7,6 +7,7 @@ from harray.errors import HarrayError, InputError
 from harray.runtime.grid import run_grid
 from harray.runtime.runs import Run
 from harray.runtime.shards import map_shards, map_tasks
+from harray.runtime.storage import Location
 
 pytestmark = pytest.mark.usefixtures("ray")
 
@@ -34,9 +35,10 @@ def trial(marker, cell):
 
 
 def test_a_grid_survives_a_lost_worker_and_fails_on_a_failed_trial(tmp_path):
-    run, work = Run.claim(tmp_path / "run", "a run", {}), partial(trial, tmp_path / "died")
-    with pytest.raises(HarrayError, match=r'1 of 3 trials failed \(\{"n": 13\}: ZeroDivisionError'):
-        run_grid(work, [{"n": 2}, {"n": 13}, {"n": 3}], run, "Trials")
-    assert (tmp_path / "died").exists()
-    kept = run_grid(None, [{"n": 3}, {"n": 2}], run, "Trials")
+    work = partial(trial, tmp_path / "died")
+    with Run(Location.of(tmp_path / "run"), {}, __name__).claimed("a run") as run:
+        with pytest.raises(HarrayError, match=r'1 of 3 trials failed \(\{"n": 13\}: ZeroDivision'):
+            run_grid(work, [{"n": 2}, {"n": 13}, {"n": 3}], run, "Trials")
+        assert (tmp_path / "died").exists()
+        kept = run_grid(None, [{"n": 3}, {"n": 2}], run, "Trials")
     assert [row["square"] for row in kept] == [9, 4]

@@ -49,7 +49,9 @@ def test_ridge_agrees_with_scikit_learn(in_memory, monkeypatch):
     linear, held = ridge.fit_ridge(batches, 120, 3, c=0.1)
 
     def reference(rows):
-        return Ridge(alpha=5).fit(features[rows], np.eye(3)[classes[rows]]).predict(features)
+        sizes = np.bincount(classes[rows])
+        targets = np.diag(np.sqrt((1 + 100 / sizes) / (1 + 100 / sizes.max())))[classes[rows]]
+        return Ridge(alpha=5).fit(features[rows], targets).predict(features)
 
     np.testing.assert_allclose(linear.scores(features), reference(folds >= 0), atol=1e-4)
     first_fold = held.scores[::5] if in_memory else held.scores

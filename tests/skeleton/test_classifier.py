@@ -4,10 +4,9 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
-from harray import skeleton
 from harray.errors import InputError
 from harray.skeleton import KeyPoseClassifier, Layout
-from tests.skeleton.clips import labelled, skeleton_text, standing
+from tests.skeleton.clips import labelled, standing
 
 TRAIN, LABELS = labelled([1, 2, 3, 50], range(10))
 TEST, TRUTH = labelled([1, 2, 3, 50], range(10, 16))
@@ -117,13 +116,3 @@ def test_bad_input_is_named(options, clips, labels, message):
 def test_it_must_be_fitted_first():
     with pytest.raises(NotFittedError):
         KeyPoseClassifier().predict(TEST)
-
-
-def test_predict_tells_a_copy_from_another_clip_of_the_same_name_and_size(tmp_path):
-    KeyPoseClassifier("paper", k=2).fit(*labelled([1, 2], range(4))).save(tmp_path / "model")
-    text = skeleton_text([[(7, body)] for body in standing(3)])
-    other = text.translate(bytes.maketrans(b"34", b"43")).replace(b"4", b"3", 1)
-    for folder, content in (("first", text), ("copy", text), ("other", other)):
-        (tmp_path / folder).mkdir()
-        (tmp_path / folder / "S001C001P001R001A001.skeleton").write_bytes(content)
-    assert len(skeleton.predict(tmp_path / "model", tmp_path)["predictions"]) == 2

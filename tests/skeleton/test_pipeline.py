@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from harray import skeleton
+from harray.skeleton.classes import class_name
 from harray.skeleton.pipeline import ingest
 from tests.support import external
 
@@ -65,7 +66,8 @@ def test_train_gives_the_estimators_model_and_predict_uses_it(harray, refused, h
     )
     expected = local.predict_proba(clips)
     loaded = skeleton.KeyPoseClassifier.load(model)
-    np.testing.assert_allclose(loaded.predict_proba(clips), expected, atol=0.01)
+    by_name = np.argsort([class_name(int(number)) for number in local.classes_])
+    np.testing.assert_allclose(loaded.predict_proba(clips), expected[:, by_name], atol=0.01)
 
     (found,) = harray("skeleton", "predict", model, files[0])["predictions"]
     assert (found["name"], found["label"]) == (files[0].stem, "drink water")

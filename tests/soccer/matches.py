@@ -8,10 +8,11 @@ from harray.soccer.match_store import MatchStore
 from harray.soccer.models import SAMPLE_MATCHES
 
 LOGS = Path(__file__).with_name("logs")
+JSON_LOGS = LOGS.with_name("json_logs")  # as other servers and rcgverconv write them
 
 
-def fixture_text(name):
-    return gzip.decompress((LOGS / f"{name}.rcg.gz").read_bytes())
+def fixture_text(name, folder=LOGS):
+    return gzip.decompress((folder / f"{name}.rcg.gz").read_bytes())
 
 
 @cache

@@ -1,14 +1,15 @@
 import gzip
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from harray.errors import InputError
-from harray.soccer import gamelog, read_log
+from harray.soccer import log_files, read_log
 from harray.soccer.gamelog import parse_log
-from tests.soccer.matches import LOGS, fixture_text
+from tests.soccer.matches import JSON_LOGS, LOGS, fixture_text
 from tests.support import external
 
 TEXT = fixture_text("v6")
@@ -102,7 +103,7 @@ def test_a_log_cut_anywhere_keeps_its_whole_frames(name):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_bad_logs_name_the_cause(content, message, tmp_path, monkeypatch):
-    monkeypatch.setattr(gamelog, "MAX_LOG_BYTES", 1 << 20)
+    monkeypatch.setattr(log_files, "LOG_FILES", replace(log_files.LOG_FILES, limit=1 << 20))
     (tmp_path / "log").write_bytes(content)
     with pytest.raises(InputError, match=message):
         read_log(tmp_path / "log")
@@ -122,3 +123,25 @@ def test_whole_logs_give_what_is_expected():
         assert bool(log.absence) == ("not a valid match" in expected["note"])
         if ball := expected["ball_at_cycle_100"]:
             np.testing.assert_array_equal(log.positions[log.cycles == 100, 0], np.float32([ball]))
+
+
+@pytest.mark.parametrize("name", ["server-17", "server-18", "server-19"])
+def test_each_servers_json_with_its_clients_messages(name):
+    text, log = fixture_text(name, JSON_LOGS), read_log(JSON_LOGS / f"{name}.rcg.gz")
+    assert re.search(rb'"message":"[^"]*[\0-\x1f]', text)
+    balls = re.findall(rb'"ball":{"x":(.*?),"y":(.*?),', text)
+    np.testing.assert_array_equal(log.positions[:, 0], np.float32(balls))
+    assert log.cycles.tolist() == [1, 2, 3, 4] and log.present.all()
+    assert (log.teams, log.play_modes[0]) == (("AAA", "BBB"), "kick_off_l")
+
+
+def test_a_log_from_rcgverconv_is_the_log_that_it_was_given():
+    converted, original = read_log(JSON_LOGS / "rcgverconv.rcg.gz"), parse_log(TEXT)
+    assert converted.goals == original.goals == ((134, "left"),)
+    np.testing.assert_array_equal(converted.positions, original.positions)
+
+
+def test_a_message_may_hold_a_line_feed():
+    text = TEXT.replace(b"\n(show 130 ", b'\n(msg 129 2 "Recv A_1: (done)\x9d\n\x7f")\n(show 130 ')
+    assert text != TEXT
+    np.testing.assert_array_equal(parse_log(text).positions, parse_log(TEXT).positions)

@@ -4,8 +4,9 @@ import pytest
 
 from harray.errors import InputError
 from harray.soccer import Team
-from harray.soccer.match import MatchFailed, MatchSetup, play_match, try_start
+from harray.soccer.match import FrozenTeam, MatchFailed, MatchSetup, play_match, try_start
 from harray.soccer.sandbox import NO_NAMESPACES
+from harray.soccer.snapshot import Snapshot
 from tests.soccer.scripted import install_team, write_script
 from tests.support import external, processes_from
 
@@ -16,8 +17,12 @@ def network(request, monkeypatch):
         monkeypatch.setenv(NO_NAMESPACES, "1")
 
 
+def frozen(*teams):
+    return tuple(FrozenTeam.of(team.name, Snapshot.take(team)) for team in map(Team.of, teams))
+
+
 def setup_of(club, right=None, **timeouts):
-    teams = (Team.of(club.left), right or Team.of(club.right))
+    teams = frozen(club.left, right or club.right)
     return MatchSetup(teams, str(club.server), {"server::faults": str(club.faults)}, **timeouts)
 
 
@@ -74,7 +79,7 @@ def test_a_missing_library_is_named_with_its_makers(club):
     complaint = "player: error while loading shared libraries: librcsc.so.19: cannot open"
     write_script(club.right / "start.sh", f"echo '{complaint}' >&2 &")
     with pytest.raises(MatchFailed, match=r"librcsc\.so\.19 is missing.*helios-base/librcsc"):
-        try_start(str(club.server), Team.of(club.right))
+        try_start(MatchSetup(frozen(club.right), str(club.server)))
 
 
 def test_a_name_is_never_a_command():
@@ -85,5 +90,5 @@ def test_a_name_is_never_a_command():
 def test_the_real_server_plays_a_short_match():
     server = external("HARRAY_RCSSSERVER", "an installed rcssserver")
     team = str(external("HARRAY_TEAM", "a built team's folder"))
-    setup = MatchSetup((Team(team, "A"), Team(team, "B")), str(server), {"server::half_time": "10"})
+    setup = MatchSetup(frozen(f"A={team}", f"B={team}"), str(server), {"server::half_time": "10"})
     assert play_match(setup, 0).log.cycles[-1] >= 200

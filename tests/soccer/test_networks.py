@@ -71,14 +71,14 @@ def test_every_input_is_filled_in_and_varies():
     known = known_at(sample_match(), np.arange(0, 5999, 3))
     state = known.positions[:, 0].copy(), known.velocities
     features = np.hstack([state_features(*state), threat_features(*state)])
-    inputs = simulator.object_inputs(*known)
+    inputs = simulator.object_inputs(*known[:2])
     assert np.isfinite(features).all() and (features.std(axis=0) > 1e-3).all()
     assert np.abs(inputs).max() < 30 and (inputs.std(axis=(0, 1)) > 1e-2).all()
 
 
 def test_numpy_and_torch_run_one_simulator():
     weights = under("simulator", Model.load().arrays)
-    inputs = simulator.object_inputs(*known_at(sample_match(), np.arange(100, 120)))
+    inputs = simulator.object_inputs(*known_at(sample_match(), np.arange(100, 120))[:2])
     tensors = {name: torch.tensor(array) for name, array in weights.items()}
     expected = simulator.rollout(torch, tensors, torch.tensor(inputs))
     np.testing.assert_allclose(simulator.rollout(np, weights, inputs), expected, atol=1e-4)

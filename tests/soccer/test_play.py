@@ -1,15 +1,19 @@
 import gzip
 import json
+import os
 import shlex
+import shutil
 import signal
 import subprocess
+import sys
 from functools import partial
 
 import psutil
 import pytest
 
-from tests.soccer.scripted import install_team, write_script
-from tests.support import HARRAY, processes_from, require_namespaces, wait_for
+from harray.soccer import read_log
+from tests.soccer.scripted import before_start, install_team, write_script
+from tests.support import HARRAY, processes_from, require_namespaces, wait_for, zeroed
 
 SLOW = ("--option", "cycle_seconds=0.05")
 
@@ -122,3 +126,99 @@ def test_doctor_runs_the_server_and_the_teams(ray, harray, club):
     found = harray("doctor", "--server", club.server, "--team", club.left, "--storage", club.faults)
     assert [check["state"] for check in found["checks"]] == ["ok"] * 5
     assert not list(club.faults.iterdir())
+
+
+def test_a_copied_or_renamed_match_counts_once(ray, harray, club):
+    harray(*club.play, "-n", "2")
+    stats = harray("soccer", "stats", club.matches)
+    first, second = sorted(club.matches.glob("frames/*"))
+    shutil.copy(first, first.with_name(f"{first.stem} copy.parquet"))
+    second.rename(second.with_name("final.parquet"))
+    assert harray("soccer", "stats", club.matches) == stats
+    again = harray(*club.play, "-n", "2")
+    assert (again["played"], again["new"]) == (2, 0)
+
+
+@pytest.mark.parametrize("frames", ["deleted", "kept"])
+def test_a_match_whose_log_is_cut_is_played_again(ray, harray, club, frames):
+    harray(*club.play, "-n", "2")
+    log = min(club.matches.glob("logs/*"))
+    log.write_bytes(log.read_bytes()[:500])
+    if frames == "deleted":
+        min(club.matches.glob("frames/*")).unlink()
+    assert harray(*club.play, "-n", "2")["played"] == 2
+    assert harray("soccer", "stats", club.matches)["matches"] == 2 and read_log(log).complete
+
+
+def test_damaged_frames_come_back_from_the_log_and_deleted_logs_are_not_missed(ray, harray, club):
+    harray(*club.play, "-n", "2")
+    stats, file = harray("soccer", "stats", club.matches), min(club.matches.glob("frames/*"))
+    file.write_bytes(zeroed(file.read_bytes(), 4096))
+    max(club.matches.glob("logs/*")).unlink()
+    (club.matches / "campaign.json").write_bytes(b"")
+    harray(*club.play, "-n", "2")
+    assert harray("soccer", "stats", club.matches) == stats
+
+
+def test_the_text_log_is_kept_beside_the_game_log(ray, harray, club):
+    harray(*club.play, "-n", "1", "--option", "text_logging=true")
+    commands = club.matches / "logs" / "Reds+Blues+00001.rcl.gz"
+    assert b"referee kick_off_l" in gzip.decompress(commands.read_bytes())
+
+
+def test_a_coach_that_the_team_has_must_be_there(ray, harray, refused, club):
+    write_script(club.right / "sample_coach", "exit 1")
+    assert "Blues's coach did not connect" in refused(*club.play, "-n", "1", status=1)
+    assert not stored(club)
+    before_start(club.right, "export COACH=1")
+    (club.faults / "lost-coach").touch()
+    assert harray(*club.play, "-n", "1")["played"] == 1
+    (pairing,) = harray("soccer", "stats", club.matches)["pairings"]
+    assert pairing["failures"]["coach missing"] == 1
+
+
+def test_a_team_may_be_meant_to_play_without_its_coach(ray, harray, club):
+    write_script(club.right / "sample_coach", "exit 1")
+    assert harray(*club.play, "-n", "1", "--allow-no-coach")["played"] == 1
+
+
+def test_a_second_campaign_on_a_new_folder_is_refused(club):
+    def play(half_time):
+        options = ("-n", "3", "--option", f"half_time={half_time}", *SLOW)
+        return subprocess.Popen([*HARRAY, *map(str, club.play), *options], stderr=subprocess.PIPE)
+
+    drivers = [play(1), play(2)]
+    errors = b"".join(driver.communicate(timeout=200)[1] for driver in drivers)
+    assert sorted(driver.returncode for driver in drivers) == [0, 2]
+    assert b"is in use by another command" in errors
+    assert len({len(read_log(log).cycles) for log in club.matches.glob("logs/*")}) == 1
+
+
+_TUNED = """
+import sys, harray
+from ray import tune
+
+def trial(config):
+    from harray import skeleton, soccer
+    server, left, right, output = config["paths"]
+    found = soccer.play(left, right, 2, f"{output}{config['n']}", server=server)
+    try:
+        skeleton.synth(f"{output}-clips{config['n']}", 1)
+    except harray.InputError as error:
+        return found | {"refusal": str(error)}
+
+with harray.connect():
+    space = {"n": tune.grid_search([1, 2]), "paths": sys.argv[1:]}
+    stored = tune.RunConfig(storage_path=sys.argv[4] + "-tune", verbose=0)
+    for result in tune.Tuner(trial, param_space=space, run_config=stored).fit():
+        print("played", result.metrics["played"], result.metrics["refusal"])
+"""
+
+
+def test_play_works_inside_tune_trials_that_hold_every_cpu(club):
+    cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
+    paths = map(str, (club.server, club.left, club.right, club.matches))
+    command = ["taskset", "-c", cpus, sys.executable, "-c", _TUNED, *paths]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    lines = [line for line in done.stdout.splitlines() if line.startswith("played 2 ")]
+    assert len(lines) == 2 and "call it from the driver" in lines[0], done.stderr

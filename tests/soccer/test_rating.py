@@ -13,7 +13,7 @@ from harray.soccer import Rater, live, rate
 from harray.soccer.models import Model
 from harray.soccer.rating import rate_log
 from harray.soccer.situations import as_left, cycles_to_goal
-from tests.soccer.matches import LOGS, sample_match
+from tests.soccer.matches import LOGS, fixture_text, sample_match
 
 FRAMES = ("cycles", "positions", "velocities", "states", "play_modes")
 
@@ -73,7 +73,8 @@ def test_a_rater_agrees_with_rate_through_gaps_and_stoppages():
     rater.update(9999, log.positions[9], log.velocities[9])  # an earlier match
     for frame in zip(log.cycles, log.positions, log.velocities, strict=True):
         rating = rater.update(*frame)
-        assert rater.update(frame[0], frame[1] + 1, frame[2]) is rating
+        assert rater.update(*frame) is rating
+        rater.update(frame[0], frame[1] + 1, frame[2])
         found.append(
             [list(rating.situation_score.values()), list(rating.goal_probability.values())]
         )
@@ -134,7 +135,7 @@ def broadcast():
         threads = []
         yield start
         threads[0].join()
-    assert heard == [b"(dispinit version 5)\0", b"(dispbye)\0"]
+    assert heard == [b"(dispinit version 4)\0", b"(dispbye)\0"]
 
 
 def test_live_copes_with_the_network_and_ends_with_the_match(broadcast, capsys):
@@ -154,3 +155,87 @@ def test_live_copes_with_the_network_and_ends_with_the_match(broadcast, capsys):
 def test_live_says_when_the_server_falls_silent(broadcast):
     with pytest.raises(HarrayError, match="fell silent"):
         list(live(port=broadcast([packet(sample_match(), 0)]), timeout=1.5))
+
+
+def test_live_shows_the_servers_refusal():
+    with socket.socket(type=socket.SOCK_DGRAM) as door:
+        door.bind(("127.0.0.1", 0))
+
+        def refuse():
+            door.sendto(b"(error no_more_monitor)\0", door.recvfrom(100)[1])
+
+        threading.Thread(target=refuse).start()
+        with pytest.raises(HarrayError, match=r"answers \(error no_more_monitor\)$"):
+            list(live(port=door.getsockname()[1], timeout=2))
+
+
+def test_live_rates_no_shoot_out(broadcast):
+    log = piece(attack()[:4])
+    port = broadcast([packet(log, row, mode) for row, mode in enumerate([3, 41, 45, 2])])
+    assert [cycle.rating.cycle for cycle in live(port=port)] == [log.cycles[0]]
+
+
+def with_modes(log, start, mode):
+    modes = log.play_modes.copy()
+    modes[start:] = mode
+    return dataclasses.replace(log, play_modes=modes)
+
+
+def test_a_shoot_out_is_not_rated():
+    found = rate(with_modes(piece(attack()), 40, "penalty_taken_r"))
+    assert found["cycles"] == piece(attack()[:40]).cycles.tolist()
+    assert found["notes"] == ["the shoot-out's 25 cycles are not rated"]
+
+
+@pytest.mark.parametrize("player", [5, 16], ids=["attacker", "defender"])
+def test_an_absent_player_counts_for_nothing(player):
+    def sent_off(place):
+        log = piece(attack()[:60])
+        log.states[:, player - 1], log.positions[:, player] = 0x80000, place
+        return log
+
+    parked, rater = sent_off((33, -37)), Rater()
+    for place in ((-33, -37), (51, 0), (45, 3)):
+        np.testing.assert_allclose(rated(sent_off(place)), rated(parked), atol=1e-5)
+    for frame in zip(parked.cycles, parked.positions, parked.velocities, strict=True):
+        rating = rater.update(*frame)
+    assert rating.goal_probability["left"] == pytest.approx(rated(parked)[1, -1, 0], abs=1e-4)
+    assert rating.predicted_positions[player].tolist() == [33, -37]
+    assert (
+        0.3 < rated(parked)[1, -20:, 0].mean() / rated(piece(attack()[:60]))[1, -20:, 0].mean() < 3
+    )
+
+
+def test_a_repeated_cycle_rates_the_new_frame():
+    log, rater = piece(attack()[[0, 58]]), Rater()
+    rater.update(100, log.positions[0], log.velocities[0])
+    found = rater.update(100, log.positions[1], log.velocities[1])
+    assert found.as_dict() == Rater().update(100, log.positions[1], log.velocities[1]).as_dict()
+
+
+@pytest.mark.parametrize(
+    ("place", "speed", "message"),
+    [
+        (lambda xy: 100 * xy, 100, "give metres from the centre spot"),
+        (lambda xy: xy / [52.5, 34], 1, "give metres from the centre spot"),
+        (lambda xy: xy + [52.5, 34], 1, "give metres from the centre spot"),  # noqa: RUF005
+        (lambda xy: xy[:, ::-1], 1, "give metres from the centre spot"),
+        (lambda xy: xy, 10, "give metres a cycle"),
+    ],
+    ids=["centimetres", "shares", "from a corner", "y first", "metres a second"],
+)
+def test_other_units_are_refused(place, speed, message):
+    log = piece(attack()[[59]])
+    with pytest.raises(InputError, match=message):
+        Rater().update(1, place(log.positions[0]), speed * log.velocities[0])
+
+
+def test_rate_says_what_is_wrong_with_a_match(capsys, tmp_path):
+    (tmp_path / "alone.rcg").write_bytes(fixture_text("v6").replace(b" agent2d ", b" null "))
+    for log, words in (
+        (LOGS / "v6.rcg.gz", "cut short"),
+        (tmp_path / "alone.rcg", "no team played"),
+    ):
+        page = tmp_path / f"{log.name}.html"
+        assert main(["soccer", "rate", str(log), "--html", str(page)]) == 0
+        assert words in capsys.readouterr().out and words in page.read_text()

@@ -7,8 +7,14 @@ from sklearn import metrics
 from harray.errors import InputError
 from harray.soccer.gamelog import GameLog, Goal
 from harray.soccer.history import history
-from harray.soccer.match_store import MatchRecord
-from harray.soccer.metrics import mean_error, probability_summary, probability_tally, window_errors
+from harray.soccer.match_record import MatchRecord
+from harray.soccer.metrics import (
+    mean_error,
+    probability_summary,
+    probability_tally,
+    ratio_interval,
+    window_errors,
+)
 from harray.soccer.paper.inputs import CONTEXT, offsets, situations_at
 from harray.soccer.situations import UNKNOWN, as_left, cycles_to_goal, window_scores, windows
 from harray.soccer.splits import split_matches
@@ -66,7 +72,7 @@ def test_the_right_team_as_the_left():
 
 def test_history_fills_gaps_from_the_past_alone():
     log = match([])
-    known = history(log.cycles, log.positions, log.velocities, np.array([2, 300]))
+    known = history(log.cycles, log.positions, log.velocities, log.present, np.array([2, 300]))
     expected = [[3, 2, 1, 1, 1, 1, 1], [302, 301, 300, 299, 298, 294, 286]]
     assert known.positions[:, :, 0, 0].tolist() == expected
 
@@ -97,7 +103,8 @@ def test_few_goals_reach_every_side_and_too_few_are_refused():
 def test_errors_by_hand():
     seeds = [window_errors(np.repeat([1.0, 1, 4], 50) + s, np.array([0, 0, 2]), 3) for s in (0, 1)]
     found = mean_error(seeds)
-    assert (found["mae"], found["interval"]) == (2.5, [1.5, 4.5])
+    # Two matches, with residuals of -100 and 100 over a mean of 75 cycles; one degree of freedom.
+    assert [found["mae"], *found["interval"]] == pytest.approx([2.5, 0, 2.5 + 12.7062 * 100 / 75])
     assert found["spread"] == pytest.approx(0.5**0.5)
 
 
@@ -115,3 +122,16 @@ def test_probability_figures_agree_with_scikit_learn():
     assert all(
         abs(band["predicted"] - band["observed"]) < 0.1 for band in found["calibration"][:-2]
     )
+
+
+def test_one_window_gives_no_interval():
+    assert mean_error([window_errors(np.arange(50.0), np.array([1]), 3)])["interval"] is None
+
+
+@pytest.mark.parametrize("matches", [3, 25])
+def test_an_interval_holds_the_truth_as_often_as_it_says(matches):
+    random = np.random.default_rng(0)
+    intervals = [
+        ratio_interval(50 * random.normal(20, 1, matches), [50] * matches) for _ in range(60)
+    ]
+    assert np.mean([low < 20 < high for low, high in intervals]) > 0.87

@@ -1,6 +1,11 @@
+import json
+import shutil
+
 import numpy as np
 import pytest
 
+from harray import soccer
+from harray.errors import InputError
 from harray.soccer import rate
 from harray.soccer.match_store import MatchStore
 from harray.soccer.models import SAMPLE_MATCHES
@@ -8,6 +13,7 @@ from harray.soccer.pipeline import best
 from harray.soccer.situations import window_scores, windows
 from harray.soccer.splits import split_matches
 from tests.soccer.matches import LOGS
+from tests.support import STORED, write, zeroed
 
 pytestmark = pytest.mark.usefixtures("ray")
 
@@ -77,3 +83,54 @@ def test_mistakes(harray, refused, tmp_path):
         "soccer", "sweep", SAMPLE_MATCHES, *out, "--hold-out", "X+Y"
     )
     assert not (tmp_path / "out").exists()
+
+
+def test_a_shoot_out_is_not_trained_on(harray, tmp_path):
+    """Each match ends in a shoot-out before its first goal, so nothing is left to learn from."""
+    sample = MatchStore.open(SAMPLE_MATCHES)
+    for file in shutil.copytree(SAMPLE_MATCHES, tmp_path / "m").glob("frames/*"):
+        record, log = sample.record(file.stem), sample.load(file.stem)
+        log.play_modes[40:] = "penalty_taken_l"
+        file.unlink()
+        MatchStore.open(tmp_path / "m").add(file.stem, record, log)
+    with pytest.raises(InputError, match="too few goals"):
+        soccer.sweep(tmp_path / "m", tmp_path / "run", seeds=1, epochs=1, units=4, inputs=[2])
+
+
+def test_a_narrower_sweep_loses_nothing_and_damage_is_mended(tmp_path):
+    def sweep(**options):
+        return soccer.sweep(
+            SAMPLE_MATCHES, run, situations=3, units=8, epochs=2, lstm_seeds=1, **options
+        )
+
+    run = tmp_path / "run"
+    wide = sweep(inputs=[2, 24], seeds=2)
+    before = {name: (run / name).read_bytes() for name in ("results.json", "report.html")}
+    assert {row["inputs"] for row in sweep(inputs=24, seeds=1)["results"]} == {24}
+    after, stored = (
+        json.loads(t) for t in (before["results.json"], (run / "results.json").read_text())
+    )
+    assert (after["results"], after["seconds"]) == (stored["results"], stored["seconds"])
+    assert (run / "report.html").read_bytes() == before["report.html"]
+
+    largest = max(run.glob("fitted/*"), key=lambda file: file.stat().st_size)  # an LSTM's futures
+    largest.write_bytes(zeroed(largest.read_bytes(), 4096))
+    whole = soccer.sweep(
+        SAMPLE_MATCHES, tmp_path / "other", situations=3, units=8, epochs=2, lstm_seeds=1,
+        inputs=24, seeds=3,
+    )  # fmt: skip
+    assert sweep(inputs=24, seeds=3)["results"] == whole["results"] != wide["results"]
+
+
+def test_a_best_sweep_keeps_the_model_that_other_code_left(brief, tmp_path):
+    run = tmp_path / "run"
+    options = {"method": "best", "seeds": 1, "epochs": 1}
+    identity = {"method": "best", "seed": 0}
+    identity["matches"] = split_matches(MatchStore.open(SAMPLE_MATCHES).records(), 0).digest
+    manifest = {"kind": "a soccer sweep", "format": 1, "settings": identity}
+    write(run / "_harray.json", json.dumps(manifest))
+    old = (STORED / "format1" / "soccer-best.model").read_bytes()
+    write(run / "model.safetensors", old)
+    soccer.sweep(SAMPLE_MATCHES, run, **options)
+    assert [file.read_bytes() for file in run.glob("earlier/*/model.safetensors")] == [old]
+    assert (run / "model.safetensors").read_bytes() != old

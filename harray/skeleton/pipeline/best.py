@@ -12,12 +12,12 @@ import numpy as np
 from harray.errors import InputError
 from harray.runtime.model_file import Arrays, prefixed, under
 from harray.runtime.nodes import widest_node
-from harray.runtime.runs import Run
+from harray.runtime.runs import Run, Shelf
 from harray.runtime.scratch import keep_arrays, read_arrays, write_arrays
 from harray.runtime.shards import map_shards, map_tasks
 from harray.runtime.storage import Location, digest
 from harray.skeleton.actors import Actors, actors
-from harray.skeleton.calibration import assign_folds, fit_gain
+from harray.skeleton.calibration import FEWEST_GROUPS, assign_folds, fit_gain
 from harray.skeleton.clip_store import Shard
 from harray.skeleton.encoder import Encoder, sample_of
 from harray.skeleton.layout import KINECT2
@@ -29,11 +29,25 @@ from harray.skeleton.settings import Settings
 
 
 def training_folds(split: Split, seed: int) -> dict[str, int]:
-    """The fold that holds out each training clip: subjects are held out whole."""
+    """The fold that holds out each training clip: subjects whole, if there are enough."""
     names = sorted(split.train)
     classes = np.searchsorted(split.actions, [action_of(name) for name in names])
     folds = assign_folds(classes, np.array([subject_of(name) for name in names]), seed)
     return dict(zip(names, folds.tolist(), strict=True))
+
+
+def holds_out_subjects(split: Split) -> bool:
+    return len({subject_of(name) for name in split.train}) >= FEWEST_GROUPS
+
+
+def hold_out_notes(split: Split) -> list[str]:
+    if holds_out_subjects(split):
+        return []
+    whose = f"{split.name}'s training clips" if split.test else "the clips"
+    return [
+        f"{whose} show fewer than {FEWEST_GROUPS} subjects, so clips were held out at random; "
+        "figures from them do not hold for new people"
+    ]
 
 
 @dataclass(frozen=True)
@@ -44,12 +58,12 @@ class Fitted:
     scored: dict[str, Any]  # on the test side, or on held-out subjects if there is none
 
 
-def _store_actors(work: Location, shard: Shard) -> None:
+def _store_actors(work: Shelf, shard: Shard) -> None:
     found = actors([clip for _, clip in shard.clips()])
     write_arrays(shard.stage_file(work, "actors"), found._asdict())
 
 
-def _store_features(work: Location, stage: str, encoder: Encoder, shard: Shard) -> None:
+def _store_features(work: Shelf, stage: str, encoder: Encoder, shard: Shard) -> None:
     features = encoder.encode(Actors(**read_arrays(shard.stage_file(work, "actors"))))
     write_arrays(shard.stage_file(work, stage), {"features": features.astype(np.float16)})
 

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from harray.runtime.model_file import Arrays
-from harray.runtime.runs import Run
+from harray.runtime.runs import Run, Shelf
 from harray.runtime.scratch import keep_arrays, read_arrays, write_arrays
 from harray.runtime.shards import map_shards, map_tasks
 from harray.runtime.storage import Location, digest
@@ -57,7 +57,7 @@ class _Piece:
 
     shard: Shard
     sides: dict[str, np.ndarray]
-    work: Location
+    work: Shelf
 
     def file(self, stage: str) -> Location:
         return self.shard.stage_file(self.work, stage)
@@ -82,16 +82,24 @@ class PaperStages:
     def prepare(self, books: Sequence[Book]) -> None:
         """Leave every clip's words under each of `books` in the run's folder."""
         books = list(dict.fromkeys(books))
-        with self._run.timed("k-means"):
-            actions = sorted({action for book in books for action in self._actions[book.split]})
-            # Two-person classes take twice as long, so they go first.
-            jobs = [self._class_job(a, books) for a in sorted(actions, key=people_in, reverse=True)]
-            map_tasks(partial(_store_key_poses, self._seed), jobs, "k-means by class")
+        self.cluster(books)
         with self._run.timed("nearest key pose"):
             key_poses = {book: KeyPoses(centres) for book, centres in self.centres(books).items()}
             work = partial(_store_words, key_poses)
             sizes = [len(piece.shard.names) for piece in self._pieces]
             map_shards(work, self._pieces, "Nearest key poses", sizes)
+
+    def cluster(self, books: Sequence[Book]) -> None:
+        """Leave the key poses of `books` in the run's folder."""
+        with self._run.timed("k-means"):
+            actions = sorted({action for book in books for action in self._actions[book.split]})
+            # Two-person classes take twice as long, so they go first.
+            jobs = [self._class_job(a, books) for a in sorted(actions, key=people_in, reverse=True)]
+            map_tasks(partial(_store_key_poses, self._seed), jobs, "k-means by class")
+
+    def has_centres(self, book: Book) -> bool:
+        files = [self._class_file(action) for action in self._actions[book.split]]
+        return all(file.exists() and book.key in read_arrays(file) for file in files)
 
     def _class_file(self, action: int) -> Location:
         return self._run.fitted / f"A{action:03}"

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from harray.options import either
 from harray.report.skeleton_page import Gallery, skeleton_page
-from harray.runtime.nodes import require_shared
-from harray.runtime.runs import ModelOutput, Run
-from harray.runtime.session import connect
+from harray.runtime.model_output import ModelOutput, Trained
+from harray.runtime.runs import Run
 from harray.runtime.shards import map_tasks
 from harray.runtime.storage import Location, Where
 from harray.skeleton.calibration import HeldOut, fit_gain
@@ -21,13 +22,13 @@ from harray.skeleton.layout import KINECT2
 from harray.skeleton.models import KIND, BestModel, PaperModel, Recogniser
 from harray.skeleton.nearest import KeyPoses
 from harray.skeleton.ntu import JOINTS
-from harray.skeleton.pipeline.best import BestStages, training_folds
+from harray.skeleton.pipeline.best import BestStages, hold_out_notes, training_folds
 from harray.skeleton.pipeline.paper import REHEARSAL, PaperStages
 from harray.skeleton.protocols import Split, split
 from harray.skeleton.scoring import score
 from harray.skeleton.settings import ClassKs, Settings
 
-Trained = tuple[PaperModel | BestModel, float, dict[str, Any], Gallery]
+Fit = tuple[PaperModel | BestModel, float, dict[str, Any], Gallery]
 
 
 def train(
@@ -42,22 +43,22 @@ def train(
     seed: int = 0,
     overwrite: bool = False,
     address: str | None = None,
+    k_per_class: Sequence[int] | None = None,
+    C: float | None = None,
 ) -> dict[str, Any]:
     """Fit on a protocol's training side and score its test side.
 
     With no protocol, fit on every clip; the accuracy is then that of held-out subjects.
     """
-    settings = Settings.of(method, k, levels, c)
+    settings = Settings.of(method, either(k=k, k_per_class=k_per_class), levels, either(c=c, C=C))
     store = ClipStore.open(data)
     sides, chosen = split(protocol, list(store.entries)), settings.cell() | {"seed": seed}
     identity = {"method": method, "protocol": protocol, "clips": store.digest, **chosen}
-    target = ModelOutput(Location.of(output), KIND, identity)
-    if earlier := target.earlier_result(overwrite):
-        return earlier
-    with connect(address), target.run() as run:
-        require_shared(run.folder, store.shards[0].file)
-        fit = _paper if method == "paper" else _best
-        model, gain, scored, gallery = fit(store, sides, settings, run, seed)
+    fit = _paper if method == "paper" else _best
+
+    def trained(run: Run) -> Trained:
+        with run.on_ray(address, store.shards[0].file):
+            model, gain, scored, gallery = fit(store, sides, settings, run, seed)
         record = run.record(
             {
                 "method": method,
@@ -66,21 +67,23 @@ def train(
                 "train_clips": len(sides.train),
                 "test_clips": scored["test_clips"],
                 "synthetic": store.synthetic,
-                "notes": list(sides.notes),
+                "notes": [*sides.notes, *hold_out_notes(sides)],
             }
         )
         row = {"protocol": protocol or "held out", **settings.cell(), **scored}
         classes = [class_name(action) for action in sides.actions]
-        Recogniser(model, JOINTS, classes, gain, chosen, record).save(target.file)
-        return target.finish(record, skeleton_page(record, [row], gallery))
+        described = Recogniser(model, JOINTS, classes, gain, chosen, record).description()
+        return Trained(described, model.arrays(), skeleton_page(record, [row], gallery))
+
+    return ModelOutput(Location.of(output), KIND, identity, __name__).produce(trained, overwrite)
 
 
-def _best(store: ClipStore, sides: Split, settings: Settings, run: Run, seed: int) -> Trained:
+def _best(store: ClipStore, sides: Split, settings: Settings, run: Run, seed: int) -> Fit:
     fitted = BestStages(store.shards, [sides], run, seed).fit(sides.name, settings)
     return fitted.model, fitted.gain, fitted.scored, best_gallery(fitted.key_poses)
 
 
-def _paper(store: ClipStore, sides: Split, settings: Settings, run: Run, seed: int) -> Trained:
+def _paper(store: ClipStore, sides: Split, settings: Settings, run: Run, seed: int) -> Fit:
     held = frozenset(name for name, fold in training_folds(sides, seed).items() if fold == 0)
     splits = [sides, Split(REHEARSAL, sides.train - held, held)]
     stages = PaperStages(store.shards, splits, run, seed)

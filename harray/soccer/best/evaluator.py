@@ -11,7 +11,7 @@ from harray.runtime.model_file import Arrays
 from harray.soccer.best.features import STATE_FEATURES, state_features
 from harray.soccer.best.reach import BALL_DECAY, PLAYER_DECAY
 from harray.soccer.best.threats import THREAT_FEATURES, threat_features
-from harray.soccer.best.views import in_view, signs
+from harray.soccer.best.views import in_view, seen, signs
 from harray.soccer.history import LAGS, History
 from harray.soccer.layers import dense, sigmoid
 from harray.soccer.scan import OBJECTS
@@ -31,13 +31,13 @@ def evaluator_inputs(known: History, future: np.ndarray) -> np.ndarray:
     A stored model reads as many leading columns as it was trained on, so new ones go last.
     """
     factors = signs(known.positions[:, 0])
-    present, velocities = (in_view(a, factors) for a in (known.positions[:, 0], known.velocities))
+    present, velocities = seen(known.positions[:, 0], known.velocities, known.on_pitch, factors)
     trail = in_view(known.positions[:, 1:] - known.positions[:, :1], factors)[:, :, 0]
     last, step = future[:, -1], future[:, -1] - future[:, -2]
     columns = [
         state_features(present, velocities),
         *np.arcsinh(trail).transpose(1, 0, 2),
-        state_features(in_view(last, factors), in_view(step * _DECAYS, factors)),
+        state_features(*seen(last, step * _DECAYS, known.on_pitch, factors)),
         threat_features(present, velocities),
     ]
     return np.concatenate(columns, axis=1)

@@ -32,7 +32,7 @@ class Examples(NamedTuple):
 
 
 def known_at(log: GameLog, rows: np.ndarray) -> History:
-    return history(log.cycles, log.positions, log.velocities, rows)
+    return history(log.cycles, log.positions, log.velocities, log.present, rows)
 
 
 def _waits(log: GameLog) -> np.ndarray:

@@ -17,10 +17,12 @@ from harray.soccer.best.reach import (
     chase,
     margin,
     offside_line,
+    plays,
     rolled,
     space_at,
+    team_size,
 )
-from harray.soccer.scan import OBJECTS, TEAM_SIZE
+from harray.soccer.scan import OBJECTS
 
 STATE_FEATURES = 116
 
@@ -128,10 +130,12 @@ def state_features(positions: np.ndarray, velocities: np.ndarray) -> np.ndarray:
                 norm(speed[mate, 0], speed[mate, 1]),
             )
 
+        sizes = team_size(now, 1), team_size(now, THEIRS)
         for item in range(1, OBJECTS):
-            team = at + 4 * (item >= THEIRS)
-            row[team] += now[item, 0] / TEAM_SIZE
-            row[team + 1] += now[item, 1] / TEAM_SIZE
-            row[team + 2] += speed[item, 0] / TEAM_SIZE
-            row[team + 3] += norm(speed[item, 0], speed[item, 1]) / TEAM_SIZE
+            if plays(now, item):
+                team, size = at + 4 * (item >= THEIRS), sizes[int(item >= THEIRS)]
+                row[team] += now[item, 0] / size
+                row[team + 1] += now[item, 1] / size
+                row[team + 2] += speed[item, 0] / size
+                row[team + 3] += norm(speed[item, 0], speed[item, 1]) / size
     return features

@@ -12,7 +12,22 @@ GOAL_X, GOAL_HALF_WIDTH = 52.5, 7.01
 BALL_DECAY, PLAYER_DECAY = 0.94, 0.4
 THEIRS = 1 + TEAM_SIZE  # the first opponent, after the ball and the team's own
 REACH = 1.1
+AWAY = (-GOAL_X, 1000.0)  # where a view puts an absent player: nearest to nothing, behind everyone
 _PLAYER_SPEED, _KICK_SPEED, _LONGEST_CHASE = 1.0, 2.5, 30
+
+
+@kernel(_nrt=False)
+def plays(now: np.ndarray, item: int) -> bool:
+    return now[item, 1] < AWAY[1] / 2
+
+
+@kernel(_nrt=False)
+def team_size(now: np.ndarray, item: int) -> int:
+    """How many play in the team of the player `item`."""
+    first, size = 1 if item < THEIRS else THEIRS, 0
+    for mate in range(first, first + TEAM_SIZE):
+        size += plays(now, mate)
+    return size
 
 
 @kernel(fastmath=FAST_MATH)

@@ -10,7 +10,8 @@ import numpy as np
 from harray.runtime.kernels import FAST_MATH, kernel
 from harray.runtime.model_file import Arrays
 from harray.soccer.best.pairs import norm, put, put_direction
-from harray.soccer.best.views import in_view, on_pitch, signs
+from harray.soccer.best.reach import plays, team_size
+from harray.soccer.best.views import in_view, on_pitch, seen, signs, without_absent
 from harray.soccer.descent import Outcome, Schedule, descend, low_precision
 from harray.soccer.history import History
 from harray.soccer.layers import Tensor, Weights, dense, lstm_step, new_layers, new_lstm
@@ -30,14 +31,17 @@ _BALL_WEIGHT = 2.0  # it is one object of twelve, and the one that the evaluator
 @kernel(fastmath=FAST_MATH, _nrt=False)
 def _put_role(row: np.ndarray, at: int, now: np.ndarray, item: int) -> None:
     """Where a player stands within the team, which tells the role that a shirt number would."""
+    size = team_size(now, 1)
     for axis in range(2):
         middle = spread = rank = 0.0
         for mate in range(1, _OWN):
-            middle += now[mate, axis] / TEAM_SIZE
+            if plays(now, mate):
+                middle += now[mate, axis] / size
         for mate in range(1, _OWN):
-            spread += (now[mate, axis] - middle) ** 2 / TEAM_SIZE
-            lead = now[item, axis] - now[mate, axis]
-            rank += lead / (2 + abs(lead))
+            if plays(now, mate):
+                spread += (now[mate, axis] - middle) ** 2 / size
+                lead = now[item, axis] - now[mate, axis]
+                rank += lead / (2 + abs(lead))
         at = put(row, at, (now[item, axis] - middle) / 8, rank / 6)
         at = put(row, at, middle / 22, np.sqrt(spread) / 8 - 1.5)
 
@@ -50,6 +54,7 @@ def object_inputs(past: np.ndarray, velocities: np.ndarray) -> np.ndarray:
     for view in range(len(past)):
         now, speed = past[view, 0], velocities[view]
         drift[:] = 0
+        sizes = team_size(now, 1), team_size(now, _OWN)
         for item in range(OBJECTS):
             gaps[item] = norm(now[item, 0] - now[0, 0], now[item, 1] - now[0, 1])
             for lag in range(6):
@@ -58,8 +63,10 @@ def object_inputs(past: np.ndarray, velocities: np.ndarray) -> np.ndarray:
                 y = (past[view, lag, item, 1] - past[view, lag + 1, item, 1]) / span
                 moved = x * x + y * y > _LONGEST_STEP**2 * 1.1
                 steps[lag, item, 0], steps[lag, item, 1] = (0.0, 0.0) if moved else (x, y)
-            for axis in range(2 if item else 0):
-                drift[int(item > TEAM_SIZE), axis] += steps[0, item, axis] / TEAM_SIZE
+            if item and plays(now, item):
+                team = int(item > TEAM_SIZE)
+                for axis in range(2):
+                    drift[team, axis] += steps[0, item, axis] / sizes[team]
         ours, theirs = 1 + gaps[1:_OWN].argmin(), _OWN + gaps[_OWN:].argmin()
         last_line = now[_OWN:, 0].max()
         offside = -52.5
@@ -67,6 +74,9 @@ def object_inputs(past: np.ndarray, velocities: np.ndarray) -> np.ndarray:
             offside = max(offside, now[item, 0]) if now[item, 0] < last_line else offside
         for item in range(_OWN):
             row, x, y = inputs[view, item], now[item, 0], now[item, 1]
+            if not plays(now, item):
+                row[:] = 0
+                continue
             at = put(row, 0, steps[0, item, 0], steps[0, item, 1])
             if not item:  # the ball's velocity is its next step; a player's has already decayed
                 put(row, 0, speed[0, 0], speed[0, 1])
@@ -104,9 +114,9 @@ def rollout(xp: Any, weights: Weights, inputs: Tensor) -> Tensor:
     step, moved, path = inputs[..., _STEP], 0 * inputs[..., _STEP], []
     for index in range(STEPS):
         to_ball = 20 * inputs[..., _TO_BALL] + moved[:, :1] - moved
-        seen = [step, step[:, :1] + 0 * step, xp.tanh(to_ball / _NEAR)]
+        given = [step, step[:, :1] + 0 * step, xp.tanh(to_ball / _NEAR)]
         state = lstm_step(
-            xp, weights, xp.concatenate(seen, axis=2).reshape(-1, _STEP_INPUTS), state
+            xp, weights, xp.concatenate(given, axis=2).reshape(-1, _STEP_INPUTS), state
         )
         # The first layers plan each change from the past; the LSTM corrects it as the play unfolds.
         change = plan[:, 2 * index : 2 * index + 2] + dense(xp, weights, "output", state[0])
@@ -122,8 +132,11 @@ def simulate(weights: Arrays, known: History) -> np.ndarray:
     future, factors = np.empty((len(present), STEPS, OBJECTS, 2), np.float32), signs(present)
     for start in range(0, len(present), _CYCLES_AT_A_TIME):
         rows = slice(start, start + _CYCLES_AT_A_TIME)
-        inputs = object_inputs(*(in_view(array[rows], factors[rows]) for array in known))
+        some = History(*(array[rows] for array in known))
+        inputs = object_inputs(*seen(*some, factors[rows]))
         future[rows] = present[rows, None] + on_pitch(rollout(np, weights, inputs), factors[rows])
+    cycles, absent = np.nonzero(~known.on_pitch)
+    future[cycles, :, 1 + absent] = present[cycles, None, 1 + absent]
     return future
 
 
@@ -131,8 +144,8 @@ def examples(known: History, future: np.ndarray) -> tuple[np.ndarray, np.ndarray
     """Inputs and targets, from histories and the (N, STEPS, 23, 2) positions that followed."""
     present = known.positions[:, :1]
     factors = signs(present[:, 0])
-    inputs = object_inputs(*(in_view(array, factors) for array in known))
-    return inputs, in_view(future - present, factors)[:, :, :_OWN]
+    moved = without_absent(in_view(future - present, factors), known.on_pitch, (0, 0))
+    return object_inputs(*seen(*known, factors)), moved[:, :, :_OWN]
 
 
 def _loss(torch: Any, weights: Weights, inputs: Tensor, moved: Tensor) -> Tensor:

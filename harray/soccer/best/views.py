@@ -7,7 +7,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from harray.soccer.best.reach import AWAY
 from harray.soccer.gamelog import SIDES
+from harray.soccer.scan import TEAM_SIZE
 from harray.soccer.situations import as_left
 
 
@@ -26,6 +28,28 @@ def in_view(objects: np.ndarray, factors: np.ndarray) -> np.ndarray:
     fold = factors[..., 0] * factors[..., 1]
     views[..., 1] *= fold.reshape(*fold.shape, *[1] * (objects.ndim - 2))
     return views.reshape(2 * len(objects), *objects.shape[1:])
+
+
+def without_absent(
+    views: np.ndarray, playing: np.ndarray, value: tuple[float, float]
+) -> np.ndarray:
+    """`views` from `in_view`, with `value` for each player who is not `playing` (N, 22)."""
+    if playing.all():
+        return views
+    both = np.stack([playing, np.roll(playing, TEAM_SIZE, axis=1)], axis=1)
+    shown = np.pad(both.reshape(len(views), -1), ((0, 0), (1, 0)), constant_values=True)
+    shown = shown.reshape(len(views), *[1] * (views.ndim - 3), -1, 1)
+    return np.where(shown, views, np.array(value, views.dtype))
+
+
+def seen(
+    positions: np.ndarray, velocities: np.ndarray, playing: np.ndarray, factors: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Both arrays in each team's view, with absent players at rest and out of everyone's way."""
+    return (
+        without_absent(in_view(positions, factors), playing, AWAY),
+        without_absent(in_view(velocities, factors), playing, (0, 0)),
+    )
 
 
 def on_pitch(own: np.ndarray, factors: np.ndarray) -> np.ndarray:

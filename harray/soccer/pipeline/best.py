@@ -10,13 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from harray.runtime.grid import Cell, missing_cells, run_grid
+from harray.runtime.grid import Cell, fitted_file, missing_cells, run_grid
 from harray.runtime.model_file import Arrays, prefixed, under
 from harray.runtime.nodes import gpu_share
 from harray.runtime.scratch import read_arrays, write_arrays
 from harray.runtime.storage import Location, digest
 from harray.soccer.best.assessment import assess
-from harray.soccer.best.evaluator import INPUTS
 from harray.soccer.best.evaluator_training import train_evaluator
 from harray.soccer.best.examples import Examples, motion_examples, situation_examples
 from harray.soccer.best.simulator import STEPS, train_simulator
@@ -62,7 +61,7 @@ def _random(seed: int, part: str, place: int) -> np.random.Generator:
 
 def _stage(evaluator: Cell) -> str:
     """The name of an evaluator's examples."""
-    return digest([evaluator["simulator"], evaluator["inputs"]])
+    return digest([evaluator["simulator"], evaluator["repeat"]])
 
 
 def _motion(counts: dict[str, int], seed: int, log: GameLog, part: str, place: int) -> Arrays:
@@ -90,7 +89,7 @@ class BestStages:
         self.searched: list[Row] = []
 
     def _file(self, cell: Cell) -> Location:
-        return self._corpus.run.fitted / digest(cell)
+        return fitted_file(self._corpus.run, cell)
 
     def weights(self, cell: Cell) -> Arrays:
         return read_arrays(self._file(cell))
@@ -149,8 +148,7 @@ class BestStages:
         """With `search`, choose both networks' settings on the validation matches first, and
         train each seed's evaluator without the simulator too."""
         shortened = {"epochs": float(self._epochs)} if self._epochs else {}
-        # With the inputs in the cell, a trial that was trained on others is never taken for it.
-        simulator, evaluator = SIMULATOR | shortened, EVALUATOR | shortened | {"inputs": INPUTS}
+        simulator, evaluator = SIMULATOR | shortened, EVALUATOR | shortened
         if search:
             simulator = self._search(
                 "simulator", self._simulators, simulator, _SIMULATOR_SPACE, {"repeat": 0}

@@ -116,11 +116,17 @@ def _joined(parts: Sequence[Arrays]) -> Arrays:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
+def _play(store: MatchStore, file: str) -> GameLog:
+    return store.load(file).without_shoot_out()
+
+
 def _extract_shard(store: MatchStore, extract: Extract, job: tuple[Shard, Location]) -> None:
     shard, file = job
     places = enumerate(shard.files, start=shard.first)
-    write_arrays(file, _joined([extract(store.load(name), shard.part, at) for at, name in places]))
+    write_arrays(
+        file, _joined([extract(_play(store, name), shard.part, at) for at, name in places])
+    )
 
 
 def _count_ball(store: MatchStore, files: Sequence[str]) -> Any:
-    return sum(ball_counts(store.load(file)) for file in files)
+    return sum(ball_counts(_play(store, file)) for file in files)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from harray.errors import InputError
-from harray.runtime.grid import MAX_CELLS, Cell, missing_cells, run_grid
+from harray.runtime.grid import MAX_CELLS, Cell, fitted_file, missing_cells, run_grid
 from harray.runtime.model_file import Arrays, prefixed, under
 from harray.runtime.nodes import gpu_share
 from harray.runtime.scratch import read_arrays, write_arrays
@@ -96,7 +96,7 @@ class PaperStages:
         self._scored = [part for part in (TEST, HELD_OUT) if self.windows.get(part)]
 
     def _file(self, cell: Cell) -> Location:
-        return self._corpus.run.fitted / digest(cell)
+        return fitted_file(self._corpus.run, cell)
 
     def weights(self, cell: Cell) -> Arrays:
         return under("weights", read_arrays(self._file(cell)))

@@ -1,34 +1,40 @@
-"""A campaign as a Ray Data stage of actors, each running a server and two teams."""
+"""`play`: checking a campaign, freezing its teams, and handing its matches to Ray."""
 
 from __future__ import annotations
 
-import contextlib
-import itertools
 import os
 import secrets
 import time
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from typing import Any
 
 from harray.errors import HarrayError, InputError
-from harray.runtime.nodes import ask_nodes, live_nodes, require_shared, this_node_id
-from harray.runtime.progress import Progress, say
+from harray.runtime.folders import claim_folder
+from harray.runtime.nodes import (
+    Node,
+    ask_nodes,
+    live_nodes,
+    require_cluster,
+    reserved_cpus,
+    this_node_id,
+)
+from harray.runtime.progress import say
 from harray.runtime.session import connect
-from harray.runtime.shards import Pool, stream_actors
-from harray.runtime.storage import Where
+from harray.runtime.shards import map_shards
+from harray.runtime.storage import Location, Where
 from harray.soccer import server_options
-from harray.soccer.campaign import MAX_MATCHES, Campaign, Pairing, make_pairings
-from harray.soccer.match import MatchFailed, MatchSetup, try_start
-from harray.soccer.match_store import MatchStore
-from harray.soccer.pitch_worker import Orders, Outcome, PitchWorker
-from harray.soccer.programs import Team, find_server, server_choice
+from harray.soccer.campaign import MAX_MATCHES, Campaign
+from harray.soccer.match import FrozenTeam, MatchSetup
+from harray.soccer.pairings import make_pairings
+from harray.soccer.pipeline.rounds import Rounds
+from harray.soccer.pipeline.snapshots import take_snapshot
+from harray.soccer.pitch_worker import STARTED_SUFFIX, Orders, server_version
+from harray.soccer.plan import Plan
+from harray.soccer.programs import Team, server_choice
+from harray.soccer.snapshot import Snapshot
 
 TeamLike = Team | str | os.PathLike[str]
-
-# The driver holds one round's bookkeeping at a time, so its memory stays flat.
-_ROUND_MATCHES, _ROUND_MATCHES_PER_CORE = 1000, 100
-_GIVE_UP_AFTER = 3  # matches in a row that failed every attempt
 
 
 def play(
@@ -46,149 +52,90 @@ def play(
     start_timeout: float = MatchSetup.start_timeout,
     stall_timeout: float = MatchSetup.stall_timeout,
     seed: int | None = None,
+    frozen: bool = False,
+    allow_no_coach: bool = False,
+    open_ports: bool = False,
     address: str | None = None,
 ) -> dict[str, Any]:
-    """Play until `output` holds `matches` valid matches of `left` against each of `right`."""
+    """Play until `output` holds `matches` valid matches of `left` against each of `right`.
+
+    Inside a Ray Tune trial, it plays on that trial's own CPUs.
+    """
     if not 1 <= matches <= MAX_MATCHES:
         raise InputError(f"the number of matches must be from 1 to {MAX_MATCHES:,}")
     if min(attempts, start_timeout, stall_timeout, 1 if parallel is None else parallel) <= 0:
         raise InputError("attempts, parallel matches and timeouts must be above zero")
     opponents = [right] if isinstance(right, Team | str | os.PathLike) else right
     pairings = make_pairings(Team.of(left), [Team.of(team) for team in opponents], swap_sides)
+    timeouts = start_timeout, stall_timeout
     setup = MatchSetup(
-        (), server_choice(server), server_options.checked(options), start_timeout, stall_timeout
+        (), server_choice(server), server_options.checked(options), *timeouts, open_ports
     )
-    began = time.monotonic()
-    with connect(address):
-        (version, fingerprints), unable = _survey(setup.server, pairings)
-        campaign = Campaign(MatchStore.create(output))
-        require_shared(campaign.store.folder)
-        campaign.admit(pairings, setup.options, version, fingerprints, add)
-        before = campaign.played().total()
-        orders = Orders(campaign, setup, fingerprints, attempts, seed, run=secrets.token_hex(4))
+    folder, began = Location.of(output), time.monotonic()
+    with claim_folder(folder), connect(address):
+        # Before anything is stored or waited for, so that a mistake costs nothing.
+        teams = {team.name: team for p in pairings for team in (p.first, p.second)}
+        take = _snapshots(teams.values(), required=not frozen)
+        if not reserved_cpus():
+            require_cluster(folder)
+        versions = _server_versions(setup)
+
+        campaign = Campaign.create(folder)
+        map_shards(campaign.check, campaign.store.files(), "Checking stored matches")
+        before = campaign.store.records()
+        plan = Plan.of(folder, campaign.begun(before))
+        plan.admit(pairings, setup.options, add)
+        version = plan.admit_server([v for v in versions.values() if isinstance(v, str)])
+        entrants = {
+            name: FrozenTeam.of(name, plan.freeze(team, take, frozen), allow_no_coach)
+            for name, team in teams.items()
+        }
+        plan.save()
+
+        stored = {record.name for record in before if record.played}
+        run = secrets.token_hex(4)
+        orders = Orders(campaign, setup, version, entrants, allow_no_coach, attempts, seed, run)
         try:
-            _Run(orders, pairings, matches, parallel, unable).finish()
+            Rounds(orders, pairings, matches, stored, parallel, _unable(versions, version)).finish()
         finally:
-            for pairing in pairings:
-                orders.kicked_off(pairing).delete()
-    played = campaign.played()
+            for name in folder.names(STARTED_SUFFIX, hidden=True):
+                (folder / name).delete()
+        played = campaign.played(campaign.store.records())
     return {
         "played": played.total(),
         "failed": campaign.failure_count(),
-        "new": played.total() - before,
+        "new": played.total() - campaign.played(before).total(),
         "pairings": dict(played),
         "seconds": round(time.monotonic() - began, 1),
     }
 
 
-def _inspect(server: str | None, pairings: Sequence[Pairing]) -> tuple[str, dict[str, Any]]:
-    teams = [team for pairing in pairings for team in (pairing.first, pairing.second)]
-    for team in teams:
-        team.template()
-    find_server(server)
-    for last_try in (False, True):
-        try:
-            version, _ = try_start(server)
-            break
-        except MatchFailed:
-            if last_try:
-                raise
-    return version, {team.folder: team.fingerprint() for team in set(teams)}
+def _snapshots(teams: Iterable[Team], required: bool) -> Callable[[Team], Snapshot]:
+    """Takes each folder's snapshot once: now if it is `required`, else when it is asked for."""
+    take = cache(take_snapshot)
+
+    def snapshot(team: Team) -> Snapshot:
+        return take(Team(team.folder, "any", team.start))
+
+    for team in teams if required else ():
+        snapshot(team)
+    return snapshot
 
 
-def _survey(server: str | None, pairings: Sequence[Pairing]) -> tuple[Any, set[str]]:
-    """The server's version and the teams' files, and the nodes that lack them."""
-    answers = ask_nodes(partial(_inspect, server, pairings))
-    able = {node: a for node, a in answers.items() if not isinstance(a, HarrayError)}
-    if not able:
-        raise InputError(str(next(iter(answers.values()))))
-    reference, installed = max(able.items(), key=lambda item: item[0].cpus > 0)
-    unable = set()
-    for node, answer in answers.items():
-        if node.cpus and not _same_install(answer, installed):
-            unable.add(node.id)
-            differs = f"its server or teams differ from those of {reference.address}"
-            say(f"node {node.address} will not play: {differs if node in able else answer}")
-    return installed, unable
+def _server_versions(setup: MatchSetup) -> dict[Node, str | HarrayError]:
+    """Of the nodes that could play. One at least must have a server."""
+    nodes = [node for node in live_nodes() if node.cpus]
+    if reserved_cpus():
+        nodes = [node for node in nodes if node.id == this_node_id()]
+    answers = ask_nodes(partial(server_version, setup), nodes)
+    if not any(isinstance(answer, str) for answer in answers.values()):
+        raise InputError(str(next(iter(answers.values()), "no node answered; repeat the command")))
+    return answers
 
 
-def _same_install(answer: Any, installed: tuple[str, dict[str, Any]]) -> bool:
-    if isinstance(answer, HarrayError) or answer[0] != installed[0]:
-        return False
-    return all(
-        answer[1][folder].get(file, content) == content
-        for folder, files in installed[1].items()
-        for file, content in files.items()
-    )
-
-
-def _worker(orders: Orders) -> PitchWorker:
-    return PitchWorker(orders, this_node_id())
-
-
-class _Run:
-    def __init__(
-        self,
-        orders: Orders,
-        pairings: Sequence[Pairing],
-        matches: int,
-        parallel: int | None,
-        unable: set[str],
-    ) -> None:
-        self._orders, self._parallel, self._unable = orders, parallel, unable
-        self._missing = partial(orders.campaign.missing, pairings, matches)
-        self._total = matches * len(pairings)
-        self._given_up: dict[str, str] = {}
-        self._in_a_row = 0
-
-    def finish(self) -> None:
-        missing = sum(1 for _ in self._missing())
-        with Progress("Playing", self._total, self._total - missing) as progress:
-            while self._play_round(progress):
-                pass
-        if self._given_up:
-            raise HarrayError(
-                f"{len(self._given_up)} of {self._total} matches failed every attempt "
-                f"({[*self._given_up.values()][-1]}); see {self._failures}, then repeat the command"
-            )
-
-    @property
-    def _failures(self) -> str:
-        return str(self._orders.campaign.store.folder / "failures")
-
-    def _play_round(self, progress: Progress) -> bool:
-        cores = sum(node.cpus for node in live_nodes() if node.id not in self._unable)
-        wanted = (job for job in self._missing() if job[0].match_name(job[1]) not in self._given_up)
-        jobs = list(itertools.islice(wanted, _ROUND_MATCHES + _ROUND_MATCHES_PER_CORE * cores))
-        if not jobs:
-            return False
-        if not cores:
-            say("waiting for a node that has the server and the teams")
-        limit = min(len(jobs), self._parallel or len(jobs))
-        size = max(1, min(cores, limit))
-        # With few matches, one actor must not queue a match that another could play at once.
-        overlap = 2 if len(jobs) > 2 * size and not self._parallel else 1
-        pool = Pool(size, limit, overlap, frozenset(self._unable))
-        with contextlib.closing(stream_actors(partial(_worker, self._orders), jobs, pool)) as stage:
-            for _, outcome in stage:
-                if outcome.unable_node:
-                    self._avoid(outcome)
-                    break
-                self._count(outcome, progress)
-        return True
-
-    def _avoid(self, outcome: Outcome) -> None:
-        self._unable.add(str(outcome.unable_node))
-        if all(node.id in self._unable for node in live_nodes() if node.cpus):
-            raise InputError(str(outcome.failure))
-        say(f"a node will not play: {outcome.failure}")
-
-    def _count(self, outcome: Outcome, progress: Progress) -> None:
-        if outcome.failure is None:
-            self._in_a_row = 0
-            progress.advance()
-            return
-        self._given_up[outcome.match] = outcome.failure
-        self._in_a_row += 1
-        if outcome.cannot_start or self._in_a_row >= _GIVE_UP_AFTER:
-            raise HarrayError(f"{outcome.failure}; the programs' output is in {self._failures}")
+def _unable(versions: dict[Node, str | HarrayError], wanted: str) -> set[str]:
+    for node, answer in versions.items():
+        if answer != wanted:
+            cause = f"it has {answer}, not {wanted}" if isinstance(answer, str) else answer
+            say(f"node {node.address} will not play: {cause}")
+    return {node.id for node, answer in versions.items() if answer != wanted}

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from harray.errors import InputError
 from harray.report.soccer_page import soccer_page
 from harray.runtime.model_file import Arrays, prefixed
-from harray.runtime.nodes import require_shared
-from harray.runtime.runs import ModelOutput
-from harray.runtime.session import connect
+from harray.runtime.model_output import ModelOutput, Trained
+from harray.runtime.runs import Run
 from harray.runtime.storage import Location, Where, digest
 from harray.soccer.history import CONSECUTIVE
 from harray.soccer.metrics import mean_error
@@ -18,10 +18,9 @@ from harray.soccer.pipeline.best import BEST, BestStages
 from harray.soccer.pipeline.corpus import Corpus, open_split, scores_record
 from harray.soccer.pipeline.limits import require_within
 from harray.soccer.pipeline.paper import PaperGrid, PaperStages
-from harray.soccer.pipeline.sweep import paper_grid
+from harray.soccer.pipeline.sweep import AXES, paper_grid
 from harray.soccer.splits import HELD_OUT, TEST
 
-_LISTED = ("inputs", "situations", "layers", "width", "learning_rate")
 _FOSSE = {"inputs": 46, "situations": 3}  # the paper's best Multiple-Predict
 
 
@@ -42,27 +41,28 @@ def train(
     `learning_rate` and `units`.
     """
     options = _FOSSE | options if method == "paper" else options
-    grid = paper_grid(method, {k: [v] if k in _LISTED else v for k, v in options.items()})
+    grid = paper_grid(method, options)
+    if any(len(getattr(grid, axis)) > 1 for axis in AXES if axis in options):
+        raise InputError("train takes one value for each option; use sweep for several")
     require_within("a model's situations", grid.situations, 2, CONSECUTIVE)
     store, split = open_split(matches, seed, hold_out)
     identity = {"method": method, "matches": split.digest, "seed": seed, **options}
-    target = ModelOutput(Location.of(output), KIND, identity)
-    if earlier := target.earlier_result(overwrite):
-        return earlier
-    with connect(address), target.run() as run:
-        require_shared(run.folder, store.frames(split.parts[TEST][0].file))
+
+    def trained(run: Run) -> Trained:
         corpus = Corpus.of(store, split, run)
-        if method == "paper":
-            arrays, scored = _paper(corpus, grid, seed)
-        else:
-            arrays, scored = _best(corpus, options.get("epochs"), seed)
+        with run.on_ray(address, store.frames(split.parts[TEST][0].file)):
+            if method == "paper":
+                arrays, scored = _paper(corpus, grid, seed)
+            else:
+                arrays, scored = _best(corpus, options.get("epochs"), seed)
         own = (
             row["mae"] for row in scored["results"] if row["model"] in (BEST, "Multiple-Predict")
         )
         about = {"method": method, "mae": next(own, None), "matches": split.counts}
         record = run.record(about | {"notes": split.notes} | scored)
-        Model(method, arrays, record).save(target.file)
-        return target.finish(record, soccer_page(record))
+        return Trained(Model(method, arrays, record).description(), arrays, soccer_page(record))
+
+    return ModelOutput(Location.of(output), KIND, identity, __name__).produce(trained, overwrite)
 
 
 def _best(corpus: Corpus, epochs: int | None, seed: int) -> tuple[Arrays, dict[str, Any]]:

@@ -31,3 +31,9 @@ def install_team(folder, arguments='"$4" "$8"', script="start.sh"):
     """By default it takes helios-base's flags: -h HOST -p PORT -P COACH_PORT -t NAME."""
     write_script(folder / script, f"exec {copy_of('team.py', folder)} {arguments}")
     return folder
+
+
+def before_start(team, commands):
+    """Makes a team's start script run these shell commands first."""
+    first, rest = (team / "start.sh").read_text().split("\n", 1)
+    (team / "start.sh").write_text(f"{first}\n{commands}\n{rest}")

@@ -1,7 +1,8 @@
 """A stand-in for rcssserver: its command line, start-up, messages and log, with random play.
 
 `server::faults=FOLDER` makes each match take one file from FOLDER and suffer the fault that the
-file's name begins with. `server::cycle_seconds` slows the play.
+file's name begins with. `server::cycle_seconds` slows the play, and with
+`server::everywhere=1` it listens on every interface, as rcssserver does.
 """
 
 import contextlib
@@ -26,14 +27,17 @@ def take_fault():
 
 def listen():
     handle = socket.socket(type=socket.SOCK_DGRAM)
-    handle.bind(("127.0.0.1", int(OPTIONS["port"])))
+    handle.bind(("" if "everywhere" in OPTIONS else "127.0.0.1", int(OPTIONS["port"])))
     return handle
 
 
 def await_players(handle):
     teams = {}
     while sum(map(len, teams.values())) < 22:
-        _, name, process = handle.recv(200).decode().split()
+        kind, name, process = handle.recv(200).decode().split()
+        if kind == "coach":
+            print(f"A new (v18) online coach ({name}) connected.", flush=True)
+            continue
         players = teams.setdefault(name, [])
         players.append(int(process))
         print(f"A new (v18) player ({name} {len(players)}) connected.", flush=True)
@@ -67,6 +71,8 @@ def suffer(fault, teams):
         os.kill(os.getpid(), signal.SIGKILL)
     elif fault == "hung-server":
         os.kill(os.getpid(), signal.SIGSTOP)
+    elif fault == "lost-coach":
+        print(f"An online coach disconnected : ({list(teams)[1]})", flush=True)
     elif fault == "early-exit":
         sys.exit(0)
 
@@ -74,6 +80,10 @@ def suffer(fault, teams):
 def play(log, teams, fault):
     names = " ".join(reversed(teams) if fault == "wrong-sides" else teams)
     cycles, score = 20 * int(OPTIONS.get("half_time", 1)), [0, 0]
+    print("Kick_off_left", flush=True)
+    if OPTIONS["text_logging"] == "true":
+        with open("A_0-vs-B_0.rcl", "w") as commands:
+            commands.write("1,0\t(referee kick_off_l)\n")
     log.write(f"(playmode 1 play_on)\n(team 1 {names} 0 0)\n")
     for cycle in range(1, cycles + 1):
         if cycle == cycles // 2:
@@ -85,6 +95,7 @@ def play(log, teams, fault):
             log.write(f"(playmode {cycle} time_over)\n")
         log.write(frame(cycle, teams, fault))
         time.sleep(float(OPTIONS.get("cycle_seconds", 0)))
+    print("Waiting after end of match", flush=True)
 
 
 def main():

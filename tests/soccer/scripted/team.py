@@ -1,4 +1,7 @@
-"""A stand-in for a team: `team.py PORT NAME [COUNT]` connects players and leaves them running."""
+"""A stand-in for a team: `team.py PORT NAME [COUNT]` connects players and leaves them running.
+
+With COACH set, a coach connects first.
+"""
 
 import os
 import signal
@@ -19,6 +22,8 @@ def background_player():
 
 most, fourth = background_player(), background_player()
 with socket.socket(type=socket.SOCK_DGRAM) as handle:
+    if "COACH" in os.environ:
+        handle.sendto(f"coach {name} 0".encode(), ("127.0.0.1", port))
     for number in range(1, count + 1):
         message = f"init {name} {fourth if number == 4 else most}"
         handle.sendto(message.encode(), ("127.0.0.1", port))

@@ -1,6 +1,6 @@
 """The process that owns a match's programs and ends them all when its stdin closes.
 
-A pipe closes however its writer ends, SIGKILL included. This file runs as a script, on the
+A pipe closes however its writer ends, SIGKILL included. This folder runs as a script, on the
 standard library alone. It reads one JSON order a line, and writes one JSON event a line.
 """
 
@@ -8,37 +8,21 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
-import fcntl
 import json
 import os
 import resource
 import select
 import shutil
 import signal
-import socket
-import struct
 import subprocess
 import sys
+from functools import partial
 from typing import Any
 
-_CLONE_NEWUSER, _CLONE_NEWPID, _CLONE_NEWNET = 0x10000000, 0x20000000, 0x40000000
+import loopback
+import namespaces
+
 _PR_SET_CHILD_SUBREAPER = 36
-_SIOCSIFFLAGS, _IFF_UP_LOOPBACK_RUNNING = 0x8914, 0x49
-
-
-def _isolate() -> None:
-    """Enter a network of our own, with loopback only; our next child begins a new process tree."""
-    unshare, flags = ctypes.CDLL(None, use_errno=True).unshare, _CLONE_NEWNET | _CLONE_NEWPID
-    user, group = os.geteuid(), os.getegid()
-    if unshare(flags):
-        if unshare(flags | _CLONE_NEWUSER):
-            raise OSError(ctypes.get_errno(), "unshare")
-        maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
-        for name, content in maps.items():
-            with open(f"/proc/self/{name}", "w") as file:
-                file.write(content)
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as handle:
-        fcntl.ioctl(handle, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP_LOOPBACK_RUNNING))
 
 
 def _tell(**event: Any) -> None:
@@ -46,7 +30,8 @@ def _tell(**event: Any) -> None:
         os.write(1, json.dumps(event).encode() + b"\n")
 
 
-def _start(order: dict[str, Any], running: dict[int, tuple[str, Any]]) -> None:
+def _start(order: dict[str, Any], running: dict[int, tuple[str, Any]], scratch: str) -> None:
+    mount = partial(namespaces.show_instead, order["stand_ins"], scratch)
     try:
         with open(order["output"], "ab") as output:
             process = subprocess.Popen(
@@ -56,13 +41,14 @@ def _start(order: dict[str, Any], running: dict[int, tuple[str, Any]]) -> None:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
+                preexec_fn=mount if order["stand_ins"] else None,
             )
         running[process.pid] = (order["name"], process)
     except OSError as error:
         _tell(name=order["name"], status=127, error=str(error))
 
 
-def _serve() -> None:
+def _serve(scratch: str) -> None:
     wake_reader, wake_writer = os.pipe()
     os.set_blocking(wake_writer, False)
     signal.set_wakeup_fd(wake_writer)
@@ -81,7 +67,7 @@ def _serve() -> None:
                 return
             *orders, unread = (unread + received).split(b"\n")
             for order in orders:
-                _start(json.loads(order), running)
+                _start(json.loads(order), running, scratch)
         with contextlib.suppress(ChildProcessError):
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
                 if ended[0] in running:
@@ -110,15 +96,18 @@ def _end_descendants(isolated: bool) -> None:
             os.wait()
 
 
-def main(scratch: str, isolated: bool) -> None:
+def main(scratch: str, network: str) -> None:
+    isolated = network == "private"
     if isolated:
-        _isolate()
+        namespaces.isolate()
     # Ray may kill a worker's direct children outright, so the work is done one step further down.
     if os.fork():
         os.close(0)
         os.wait()
         return
     os.setsid()
+    if network == "loopback":
+        loopback.confine()
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         # Two dozen programs wake each other every cycle. Letting each finish its turn halves
@@ -126,7 +115,7 @@ def main(scratch: str, isolated: bool) -> None:
         with contextlib.suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     try:
-        _serve()
+        _serve(scratch)
     finally:
         if sys.platform == "linux":
             _end_descendants(isolated)
@@ -137,4 +126,4 @@ def main(scratch: str, isolated: bool) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2] == "isolated")
+    main(sys.argv[1], sys.argv[2])
