@@ -34,8 +34,8 @@ COMMANDS = {
     ),
     "soccer ingest": "soccer ingest {home}/played/logs -o {out}/matches",
     "soccer sweep": f"soccer sweep {{sample}} {SMALL} --seeds 2 -o {{out}}/run",
-    "soccer sweep best": "soccer sweep {home}/three --method best --seeds 1 --epochs 1 -o {out}/run",
-    "soccer train": "soccer train {home}/three --epochs 1 -o {out}/model",
+    "soccer sweep best": "soccer sweep {home}/trio --method best --seeds 1 --epochs 1 -o {out}/run",
+    "soccer train": "soccer train {home}/trio --epochs 1 -o {out}/model",
     "soccer train paper": f"soccer train {{sample}} --method paper {SMALL} -o {{out}}/model",
 }
 # These say how the work went, not what it gave.
@@ -51,7 +51,7 @@ def home(ray, tmp_path_factory):
     teams = [install_team(folder / name) for name in "AB"]
     server = install_server(folder / "server")
     soccer.play(*teams, 30, folder / "played", server=server, options={"half_time": 100})
-    for file in sorted(shutil.copytree(SAMPLE_MATCHES, folder / "three").glob("frames/*"))[3:]:
+    for file in sorted(shutil.copytree(SAMPLE_MATCHES, folder / "trio").glob("frames/*"))[3:]:
         file.unlink()
     return folder
 
