@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from harray.skeleton import Layout, read_ntu
-from harray.skeleton.protocols import PROTOCOLS, ClipName, read_exclusions
+from harray.skeleton.datasets.ntu_protocols import PROTOCOLS, ClipName, read_exclusions
 
 SBU_LAYOUT = Layout(
     left_shoulder=3,

@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks.measuring import HARRAY, external, scratch
 from harray.soccer import Team, rate
-from harray.soccer.programs import find_server, server_libraries
-from harray.soccer.sandbox import Sandbox
+from harray.soccer.playing.programs import find_server, server_libraries
+from harray.soccer.playing.sandbox import Sandbox
 
 HALF_TIME = int(os.environ.get("HARRAY_BENCH_HALF_TIME", 300))
 

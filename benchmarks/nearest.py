@@ -7,13 +7,13 @@ from sklearn.metrics import pairwise_distances_argmin
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import fastest
-from harray.skeleton.classes import people_in
 from harray.skeleton.clip import from_array
-from harray.skeleton.codebook import ClassPostures
+from harray.skeleton.datasets.ntu_classes import people_in
+from harray.skeleton.datasets.synthetic import clip_names, synthetic_joints
 from harray.skeleton.layout import KINECT2
-from harray.skeleton.nearest import KeyPoses, PostureBatch
-from harray.skeleton.posture import postures, widened
-from harray.skeleton.synthetic import clip_names, synthetic_joints
+from harray.skeleton.paper.codebook import ClassPostures
+from harray.skeleton.paper.nearest import KeyPoses, PostureBatch
+from harray.skeleton.paper.posture import postures, widened
 
 
 def run():

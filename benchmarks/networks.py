@@ -15,12 +15,12 @@ from threadpoolctl import threadpool_limits
 from torch import nn
 
 from benchmarks.measuring import CORES
-from harray.soccer.descent import Schedule
-from harray.soccer.match_store import MatchStore
-from harray.soccer.models import SAMPLE_MATCHES
+from harray.soccer.learning.descent import Schedule
+from harray.soccer.learning.situations import windows
+from harray.soccer.logs.store import MatchStore
 from harray.soccer.paper import dnn, lstm
 from harray.soccer.paper.inputs import CONTEXT, INPUTS, offsets, scale, situations_at
-from harray.soccer.situations import windows
+from harray.soccer.rating.models import SAMPLE_MATCHES
 
 DNN_EPOCHS, LSTM_EPOCHS = 10, 4
 DNN_GRID = list(

@@ -8,11 +8,11 @@ from aeon.classification.convolution_based import MiniRocketClassifier
 from benchmarks import kinect_sets
 from benchmarks.measuring import CORES, external
 from harray.skeleton import KeyPoseClassifier
-from harray.skeleton.actors import actors
+from harray.skeleton.best.people import actors
+from harray.skeleton.best.streams import spine_direction, upright
 from harray.skeleton.clip import from_array
 from harray.skeleton.layout import layout_for
-from harray.skeleton.posture import postures, widened
-from harray.skeleton.streams import spine_direction, upright
+from harray.skeleton.paper.posture import postures, widened
 
 FRAMES, SEEDS = 64, (0, 1, 2)
 

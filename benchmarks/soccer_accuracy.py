@@ -7,7 +7,7 @@ import os
 import shlex
 
 from benchmarks.measuring import WORK, external, harray
-from harray.soccer.metrics import ratio_interval
+from harray.soccer.learning.metrics import ratio_interval
 
 REAL_TIME = ("Single", "Multiple-Past", "Multiple-Predict")
 

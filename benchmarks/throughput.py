@@ -10,12 +10,12 @@ import numpy as np
 
 from benchmarks.measuring import CORES, external, harray, scratch
 from harray.soccer import Team, read_log
-from harray.soccer.gamelog import parse_log
-from harray.soccer.match import FrozenTeam, MatchSetup, play_match
-from harray.soccer.match_store import MatchStore
-from harray.soccer.programs import find_server, server_libraries
-from harray.soccer.sandbox import Sandbox
-from harray.soccer.snapshot import Snapshot
+from harray.soccer.logs.gamelog import parse_log
+from harray.soccer.logs.store import MatchStore
+from harray.soccer.playing.match import FrozenTeam, MatchSetup, play_match
+from harray.soccer.playing.programs import find_server, server_libraries
+from harray.soccer.playing.sandbox import Sandbox
+from harray.soccer.playing.snapshot import Snapshot
 
 MATCHES, ALONE = 20 * CORES, 3
 LOOPS = {CORES: 4, 2 * CORES: 2} | {1: ALONE}  # loops at a time, and the matches of each

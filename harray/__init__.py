@@ -1,8 +1,7 @@
 """Skeleton action recognition and RoboCup 2D situation evaluation, on Ray."""
 
-from harray.errors import HarrayError, InputError
-from harray.report.text import summary
-from harray.runtime.session import connect
+import lazy_loader
 
-__all__ = ["HarrayError", "InputError", "connect", "summary"]
+# The names are listed in __init__.pyi. Each is imported on first use, so light commands start fast.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 __version__ = "0.3.0"

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from harray import skeleton, soccer
-from harray.runtime.folders import claim_folder, prepare_folder
-from harray.runtime.session import connect
-from harray.runtime.storage import Location, Where
-from harray.soccer.match_store import MatchStore
-from harray.soccer.models import SAMPLE_MATCHES
+from harray.runtime.cluster.session import connect
+from harray.runtime.storage.folders import claim_folder, prepare_folder
+from harray.runtime.storage.locations import Location, Where
+from harray.soccer.logs.store import MatchStore
+from harray.soccer.rating.models import SAMPLE_MATCHES
 
 _CLIPS = 720
 

@@ -10,14 +10,14 @@ from functools import partial
 from typing import Any
 
 from harray.errors import HarrayError
-from harray.runtime.nodes import ask_nodes, await_worker
-from harray.runtime.runs import versions
-from harray.runtime.session import connect
-from harray.runtime.storage import Location, Where, locations
-from harray.soccer.match import FrozenTeam, MatchSetup, try_start
+from harray.runtime.cluster.nodes import ask_nodes, await_worker
+from harray.runtime.cluster.session import connect
+from harray.runtime.runs.run import versions
+from harray.runtime.storage.locations import Location, Where, locations
 from harray.soccer.pipeline.snapshots import take_snapshot
-from harray.soccer.programs import TEAM_HOME, Team, find_server, server_choice
-from harray.soccer.sandbox import ALLOW_NAMESPACES, LOOPBACK, OPEN, PRIVATE
+from harray.soccer.playing.match import FrozenTeam, MatchSetup, try_start
+from harray.soccer.playing.programs import TEAM_HOME, Team, find_server, server_choice
+from harray.soccer.playing.sandbox import ALLOW_NAMESPACES, LOOPBACK, OPEN, PRIVATE
 
 Check = dict[str, str]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from harray.cli import main
-from harray.runtime.session import connect
+from harray.runtime.cluster.session import connect
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"  # else Arrow's S3 client asks a metadata address
 os.environ.pop("RAY_ADDRESS", None)

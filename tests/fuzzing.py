@@ -38,12 +38,12 @@ def targets():
 
     import numpy as np
 
-    from harray.runtime.compression import decompress
+    from harray.runtime.inputs.compression import decompress
     from harray.skeleton.clip import usable
+    from harray.skeleton.formats.ntu import parse_ntu
     from harray.skeleton.layout import KINECT2
-    from harray.skeleton.ntu import parse_ntu
-    from harray.skeleton.posture import postures
-    from harray.soccer.gamelog import MAX_LOG_BYTES, parse_log
+    from harray.skeleton.paper.posture import postures
+    from harray.soccer.logs.gamelog import MAX_LOG_BYTES, parse_log
     from tests.skeleton.clips import skeleton_text, standing
     from tests.soccer.matches import JSON_LOGS, fixture_text
 

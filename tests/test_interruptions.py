@@ -14,8 +14,8 @@ import pytest
 from safetensors.numpy import load_file
 
 from harray import skeleton, soccer
-from harray.soccer.match_store import MatchStore
-from harray.soccer.models import SAMPLE_MATCHES
+from harray.soccer.logs.store import MatchStore
+from harray.soccer.rating.models import SAMPLE_MATCHES
 from tests.soccer.scripted import install_server, install_team
 from tests.support import HARRAY, full, zeroed
 

@@ -8,7 +8,7 @@ from importlib import resources
 from typing import Any
 
 from harray.report.table import Table
-from harray.runtime.outputs import GENERATOR
+from harray.runtime.storage.outputs import GENERATOR
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:"
 

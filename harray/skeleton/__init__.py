@@ -1,16 +1,6 @@
 """Skeleton action recognition with key poses, a temporal pyramid and a linear classifier."""
 
-from harray.runtime.lazy import exports
+import lazy_loader
 
-_MODULES = {
-    "KeyPoseClassifier": "classifier",
-    "Layout": "layout",
-    "ingest": "pipeline.ingest",
-    "predict": "prediction",
-    "read_ntu": "ntu",
-    "sweep": "pipeline.sweep",
-    "synth": "pipeline.synth",
-    "train": "pipeline.train",
-}
-__all__ = list(_MODULES)
-__getattr__ = exports(__name__, _MODULES)
+# The names are listed in __init__.pyi. Each is imported on first use, so light commands start fast.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -15,16 +15,21 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from harray.errors import InputError
-from harray.runtime.model_file import load_model, model_bytes
-from harray.runtime.outputs import claim_files
-from harray.runtime.storage import Location, Where
-from harray.skeleton.calibration import FEWEST_GROUPS, assign_folds, fit_gain, probabilities
+from harray.runtime.storage.locations import Location, Where
+from harray.runtime.storage.model_file import load_model, model_bytes
+from harray.runtime.storage.outputs import claim_files
 from harray.skeleton.clip import Clip
 from harray.skeleton.fitting import Training, fit_best, fit_paper
+from harray.skeleton.formats.arrays import as_clips
 from harray.skeleton.layout import KINECT1, KINECT2, Layout, layout_for
+from harray.skeleton.learning.calibration import (
+    FEWEST_GROUPS,
+    assign_folds,
+    fit_gain,
+    probabilities,
+)
+from harray.skeleton.learning.settings import ClassKs, Settings
 from harray.skeleton.models import KIND, Recogniser
-from harray.skeleton.recordings import as_clips
-from harray.skeleton.settings import ClassKs, Settings
 
 _MOST_NAMED = 20
 

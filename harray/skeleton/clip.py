@@ -9,7 +9,7 @@ from isal import isal_zlib
 from numpy.typing import ArrayLike
 
 from harray.errors import InputError
-from harray.runtime.kernels import kernel
+from harray.runtime.compiled.kernels import kernel
 
 MAX_COORDINATE = 1e9
 

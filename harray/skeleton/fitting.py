@@ -7,19 +7,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harray.skeleton.actors import actors
-from harray.skeleton.calibration import HeldOut
+from harray.skeleton.best.encoder import Encoder, sample_of
+from harray.skeleton.best.people import actors
+from harray.skeleton.best.ridge import Batch, fit_ridge
 from harray.skeleton.clip import Clip
-from harray.skeleton.codebook import ClassPostures
-from harray.skeleton.encoder import Encoder, sample_of
 from harray.skeleton.layout import Layout
+from harray.skeleton.learning.calibration import HeldOut
+from harray.skeleton.learning.settings import Settings
 from harray.skeleton.models import BestModel, PaperModel
-from harray.skeleton.nearest import KeyPoses, PostureBatch
-from harray.skeleton.posture import postures
-from harray.skeleton.pyramid import pyramid_width, pyramids
-from harray.skeleton.ridge import Batch, fit_ridge
-from harray.skeleton.settings import Settings
-from harray.skeleton.svm import as_matrix, fit_svm
+from harray.skeleton.paper.codebook import ClassPostures
+from harray.skeleton.paper.nearest import KeyPoses, PostureBatch
+from harray.skeleton.paper.posture import postures
+from harray.skeleton.paper.pyramid import pyramid_width, pyramids
+from harray.skeleton.paper.svm import as_matrix, fit_svm
 
 _CLIPS_AT_A_TIME = 256
 

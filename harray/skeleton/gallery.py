@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from harray.skeleton.classes import class_name
+from harray.skeleton.datasets.ntu_classes import class_name
+from harray.skeleton.formats.ntu import JOINTS
 from harray.skeleton.layout import KINECT2
-from harray.skeleton.ntu import JOINTS
 
 _A_CLASS = 4
 _HALF_PRESENT = 0.5  # a key pose's second body fades to zeros as fewer of its frames have one

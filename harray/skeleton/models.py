@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from harray.runtime.model_file import Arrays, load_model, prefixed, under
-from harray.runtime.storage import Where
-from harray.skeleton.actors import actors
-from harray.skeleton.calibration import probabilities
+from harray.runtime.storage.locations import Where
+from harray.runtime.storage.model_file import Arrays, load_model, prefixed, under
+from harray.skeleton.best.encoder import Encoder
+from harray.skeleton.best.people import actors
 from harray.skeleton.clip import Clip
-from harray.skeleton.encoder import Encoder
 from harray.skeleton.layout import Layout
-from harray.skeleton.nearest import KeyPoses, PostureBatch
-from harray.skeleton.posture import postures
-from harray.skeleton.pyramid import pyramids
+from harray.skeleton.learning.calibration import probabilities
+from harray.skeleton.paper.nearest import KeyPoses, PostureBatch
+from harray.skeleton.paper.posture import postures
+from harray.skeleton.paper.pyramid import pyramids
 
 KIND = "skeleton"
 _CLIPS_AT_A_TIME = 256

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from harray.errors import InputError
+from harray.runtime.inputs.sources import Source, distinct_names, find_sources
 from harray.runtime.progress import Progress
-from harray.runtime.sources import Source, distinct_names, find_sources
-from harray.runtime.storage import Where
+from harray.runtime.storage.locations import Where
 from harray.skeleton.clip import Clip, checksum
+from harray.skeleton.datasets.ntu_protocols import NAME_PATTERN
+from harray.skeleton.formats.files import read_clips
+from harray.skeleton.formats.ntu import CLIP_FILES, JOINTS
 from harray.skeleton.models import Recogniser
-from harray.skeleton.ntu import CLIP_FILES, JOINTS
-from harray.skeleton.protocols import NAME_PATTERN
-from harray.skeleton.sources import read_clips
 
 _CLIPS_AT_A_TIME, _BYTES_AT_A_TIME = 128, 16 << 20
 

@@ -1,20 +1,6 @@
 """RoboCup 2D: playing matches, reading their logs, and evaluating situations."""
 
-from harray.runtime.lazy import exports
+import lazy_loader
 
-_MODULES = {
-    "GameLog": "gamelog",
-    "Rater": "rating",
-    "Rating": "rating",
-    "Team": "programs",
-    "ingest": "pipeline.ingest",
-    "live": "monitor",
-    "play": "pipeline.play",
-    "rate": "rating_files",
-    "read_log": "log_files",
-    "stats": "standings",
-    "sweep": "pipeline.sweep",
-    "train": "pipeline.train",
-}
-__all__ = list(_MODULES)
-__getattr__ = exports(__name__, _MODULES)
+# The names are listed in __init__.pyi. Each is imported on first use, so light commands start fast.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -23,8 +23,8 @@ _OWN_PROCESSES = ["--mount", "--pid", "--fork", "--mount-proc", "--kill-child"]
 _HOLD = ["sh", "-c", "ip link set lo up && echo ready && cat"]
 _IMPORTS = """import json
 from pathlib import Path
-from harray.runtime.storage import Location as L
-from harray.soccer.match_store import MatchStore
+from harray.runtime.storage.locations import Location as L
+from harray.soccer.logs.store import MatchStore
 from tests.support import wait_for
 read_json = lambda where: json.loads(L.of(where).read_bytes())"""
 

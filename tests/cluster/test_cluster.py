@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from harray import skeleton, soccer
-from harray.soccer.models import SAMPLE_MATCHES
+from harray.soccer.rating.models import SAMPLE_MATCHES
 from tests.cluster.lab import HEAD, finish, new_lab
 from tests.soccer.scripted import install_server, install_team
 from tests.support import ROOT, external, full

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from harray.errors import InputError
-from harray.soccer import sandbox
+from harray.soccer.playing import sandbox
 from tests.cluster.lab import finish, new_lab
 from tests.soccer.scripted import install_server, install_team
 from tests.support import HARRAY, external, full, wait_for

@@ -7,16 +7,16 @@ import time
 import pytest
 
 from harray.errors import HarrayError, InputError
-from harray.runtime import claims
-from harray.runtime.folders import claim_folder
-from harray.runtime.storage import Location
-from harray.soccer.models import SAMPLE_MATCHES
+from harray.runtime.storage import claims
+from harray.runtime.storage.folders import claim_folder
+from harray.runtime.storage.locations import Location
+from harray.soccer.rating.models import SAMPLE_MATCHES
 from tests.support import STORED, write
 
 HOLD = """
 import sys
-from harray.runtime.folders import claim_folder
-from harray.runtime.storage import Location
+from harray.runtime.storage.folders import claim_folder
+from harray.runtime.storage.locations import Location
 print("ready", flush=True)
 sys.stdin.readline()
 try:

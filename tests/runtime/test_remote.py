@@ -9,8 +9,8 @@ import time
 import pytest
 from pyarrow import fs
 
-from harray.runtime import storage
-from harray.runtime.storage import Location
+from harray.runtime.storage import locations as storage
+from harray.runtime.storage.locations import Location
 
 
 class CommitsOnClose(fs.LocalFileSystem):

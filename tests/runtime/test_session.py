@@ -38,7 +38,7 @@ def test_a_private_ray_uses_only_loopback_and_leaves_home_alone(tmp_path):
 
 INSIDE = """
 import os, ray, harray
-from harray.runtime.shards import map_tasks
+from harray.runtime.cluster.stages import map_tasks
 with harray.connect():
     session = ray._private.worker._global_node.get_session_dir_path()
     folder = os.path.dirname(os.path.dirname(session))

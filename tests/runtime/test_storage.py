@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from harray.errors import InputError
-from harray.runtime import model_file
-from harray.runtime.folders import prepare_folder, read_manifest
-from harray.runtime.model_file import load_model, model_bytes
-from harray.runtime.storage import Location
+from harray.runtime.storage import model_file
+from harray.runtime.storage.folders import prepare_folder, read_manifest
+from harray.runtime.storage.locations import Location
+from harray.runtime.storage.model_file import load_model, model_bytes
 
 
 def test_the_first_writer_wins_and_no_draft_stays(tmp_path):

@@ -4,10 +4,10 @@ from functools import partial
 import pytest
 
 from harray.errors import HarrayError, InputError
-from harray.runtime.grid import run_grid
-from harray.runtime.runs import Run
-from harray.runtime.shards import map_shards, map_tasks
-from harray.runtime.storage import Location
+from harray.runtime.cluster.stages import map_shards, map_tasks
+from harray.runtime.cluster.trials import run_grid
+from harray.runtime.runs.run import Run
+from harray.runtime.storage.locations import Location
 
 pytestmark = pytest.mark.usefixtures("ray")
 

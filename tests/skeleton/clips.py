@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from harray.skeleton.protocols import ClipName
-from harray.skeleton.synthetic import synthetic_joints
+from harray.skeleton.datasets.ntu_protocols import ClipName
+from harray.skeleton.datasets.synthetic import synthetic_joints
 
 
 def standing(frames, shift=0.0, action=1, subject=1):

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
-from harray.skeleton import ridge
-from harray.skeleton.actors import actors
-from harray.skeleton.calibration import HeldOut, assign_folds, fit_gain, probabilities
+from harray.skeleton.best import ridge
+from harray.skeleton.best.people import actors
 from harray.skeleton.clip import from_array
+from harray.skeleton.learning.calibration import HeldOut, assign_folds, fit_gain, probabilities
 from tests.skeleton.clips import standing
 
 PERSON = standing(32)

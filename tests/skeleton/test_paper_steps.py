@@ -9,13 +9,13 @@ from sklearn.svm import LinearSVC
 from harray.errors import InputError
 from harray.skeleton import read_ntu
 from harray.skeleton.clip import from_array, usable
-from harray.skeleton.codebook import ClassPostures
-from harray.skeleton.kmeans import Points, _lloyd
 from harray.skeleton.layout import KINECT2
-from harray.skeleton.nearest import KeyPoses, PostureBatch
-from harray.skeleton.posture import postures, widened
-from harray.skeleton.pyramid import pyramid_width, pyramids
-from harray.skeleton.svm import as_matrix, fit_svm
+from harray.skeleton.learning.kmeans import Points, _lloyd
+from harray.skeleton.paper.codebook import ClassPostures
+from harray.skeleton.paper.nearest import KeyPoses, PostureBatch
+from harray.skeleton.paper.posture import postures, widened
+from harray.skeleton.paper.pyramid import pyramid_width, pyramids
+from harray.skeleton.paper.svm import as_matrix, fit_svm
 from tests.skeleton import literal
 from tests.skeleton.clips import labelled, skeleton_text, standing
 from tests.support import external

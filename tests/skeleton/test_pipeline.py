@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from harray import skeleton
-from harray.skeleton.classes import class_name
+from harray.skeleton.datasets.ntu_classes import class_name
 from harray.skeleton.pipeline import ingest
 from tests.support import external
 

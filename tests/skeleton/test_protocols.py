@@ -1,9 +1,9 @@
 import pytest
 
 from harray.errors import InputError
-from harray.skeleton.classes import class_name, people_in
-from harray.skeleton.protocols import ClipName, read_exclusions, split
-from harray.skeleton.synthetic import clip_names
+from harray.skeleton.datasets.ntu_classes import class_name, people_in
+from harray.skeleton.datasets.ntu_protocols import ClipName, read_exclusions, split
+from harray.skeleton.datasets.synthetic import clip_names
 
 SCENES = {  # setup, camera, subject
     "trains in both": (2, 2, 1),

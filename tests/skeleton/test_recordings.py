@@ -8,7 +8,7 @@ from sklearn.model_selection import cross_val_score
 from harray.errors import InputError
 from harray.skeleton import KeyPoseClassifier, read_ntu
 from harray.skeleton.clip import from_array
-from harray.skeleton.protocols import NTU60_SUBJECTS
+from harray.skeleton.datasets.ntu_protocols import NTU60_SUBJECTS
 from tests.skeleton.clips import labelled, standing
 from tests.support import STORED, external
 

@@ -4,8 +4,8 @@ import gzip
 from functools import cache
 from pathlib import Path
 
-from harray.soccer.match_store import MatchStore
-from harray.soccer.models import SAMPLE_MATCHES
+from harray.soccer.logs.store import MatchStore
+from harray.soccer.rating.models import SAMPLE_MATCHES
 
 LOGS = Path(__file__).with_name("logs")
 JSON_LOGS = LOGS.with_name("json_logs")  # as other servers and rcgverconv write them

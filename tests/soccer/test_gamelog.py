@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from harray.errors import InputError
-from harray.soccer import log_files, read_log
-from harray.soccer.gamelog import parse_log
+from harray.soccer import read_log
+from harray.soccer.logs import files as log_files
+from harray.soccer.logs.gamelog import parse_log
 from tests.soccer.matches import JSON_LOGS, LOGS, fixture_text
 from tests.support import external
 

@@ -10,9 +10,9 @@ import pytest
 
 from harray.errors import InputError
 from harray.soccer import read_log
-from harray.soccer.match_store import MatchStore
-from harray.soccer.models import SAMPLE_MATCHES
-from harray.soccer.standings import summary
+from harray.soccer.campaigns.standings import summary
+from harray.soccer.logs.store import MatchStore
+from harray.soccer.rating.models import SAMPLE_MATCHES
 from tests.soccer.matches import JSON_LOGS, LOGS, fixture_text
 from tests.support import write, zeroed
 

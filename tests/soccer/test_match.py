@@ -4,9 +4,9 @@ import pytest
 
 from harray.errors import InputError
 from harray.soccer import Team
-from harray.soccer.match import FrozenTeam, MatchFailed, MatchSetup, play_match, try_start
-from harray.soccer.sandbox import NO_NAMESPACES
-from harray.soccer.snapshot import Snapshot
+from harray.soccer.playing.match import FrozenTeam, MatchFailed, MatchSetup, play_match, try_start
+from harray.soccer.playing.sandbox import NO_NAMESPACES
+from harray.soccer.playing.snapshot import Snapshot
 from tests.soccer.scripted import install_team, write_script
 from tests.support import external, processes_from
 

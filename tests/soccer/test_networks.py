@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 import torch
 
-from harray.runtime.model_file import under
+from harray.runtime.storage.model_file import under
 from harray.soccer.best import simulator
 from harray.soccer.best.examples import known_at, situation_examples
 from harray.soccer.best.features import state_features
 from harray.soccer.best.threats import threat_features
-from harray.soccer.descent import Schedule, keep_best
-from harray.soccer.layers import dense, new_layers, new_lstm
-from harray.soccer.models import Model
+from harray.soccer.learning.descent import Schedule, keep_best
+from harray.soccer.learning.layers import dense, new_layers, new_lstm
 from harray.soccer.paper import dnn, lstm
+from harray.soccer.rating.models import Model
 from tests.soccer.matches import sample_match
 
 

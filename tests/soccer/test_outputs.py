@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from harray.soccer.models import SAMPLE_MATCHES, SHIPPED_MODEL
+from harray.soccer.rating.models import SAMPLE_MATCHES, SHIPPED_MODEL
 from tests.soccer.matches import LOGS, fixture_text
 from tests.support import STORED, write
 

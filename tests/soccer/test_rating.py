@@ -10,9 +10,9 @@ import pytest
 from harray.cli import main
 from harray.errors import HarrayError, InputError
 from harray.soccer import Rater, live, rate
-from harray.soccer.models import Model
-from harray.soccer.rating import rate_log
-from harray.soccer.situations import as_left, cycles_to_goal
+from harray.soccer.learning.situations import as_left, cycles_to_goal
+from harray.soccer.rating.models import Model
+from harray.soccer.rating.rater import rate_log
 from tests.soccer.matches import LOGS, fixture_text, sample_match
 
 FRAMES = ("cycles", "positions", "velocities", "states", "play_modes")

@@ -5,19 +5,25 @@ import pytest
 from sklearn import metrics
 
 from harray.errors import InputError
-from harray.soccer.gamelog import GameLog, Goal
-from harray.soccer.history import history
-from harray.soccer.match_record import MatchRecord
-from harray.soccer.metrics import (
+from harray.soccer.learning.history import history
+from harray.soccer.learning.metrics import (
     mean_error,
     probability_summary,
     probability_tally,
     ratio_interval,
     window_errors,
 )
+from harray.soccer.learning.situations import (
+    UNKNOWN,
+    as_left,
+    cycles_to_goal,
+    window_scores,
+    windows,
+)
+from harray.soccer.learning.splits import split_matches
+from harray.soccer.logs.gamelog import GameLog, Goal
+from harray.soccer.logs.record import MatchRecord
 from harray.soccer.paper.inputs import CONTEXT, offsets, situations_at
-from harray.soccer.situations import UNKNOWN, as_left, cycles_to_goal, window_scores, windows
-from harray.soccer.splits import split_matches
 
 
 def match(goals, complete=True):

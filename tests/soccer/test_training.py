@@ -7,11 +7,11 @@ import pytest
 from harray import soccer
 from harray.errors import InputError
 from harray.soccer import rate
-from harray.soccer.match_store import MatchStore
-from harray.soccer.models import SAMPLE_MATCHES
+from harray.soccer.learning.situations import window_scores, windows
+from harray.soccer.learning.splits import split_matches
+from harray.soccer.logs.store import MatchStore
 from harray.soccer.pipeline import best
-from harray.soccer.situations import window_scores, windows
-from harray.soccer.splits import split_matches
+from harray.soccer.rating.models import SAMPLE_MATCHES
 from tests.soccer.matches import LOGS
 from tests.support import STORED, write, zeroed
 

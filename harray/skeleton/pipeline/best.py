@@ -10,22 +10,22 @@ from typing import Any
 import numpy as np
 
 from harray.errors import InputError
-from harray.runtime.model_file import Arrays, prefixed, under
-from harray.runtime.nodes import widest_node
-from harray.runtime.runs import Run, Shelf
-from harray.runtime.scratch import keep_arrays, read_arrays, write_arrays
-from harray.runtime.shards import map_shards, map_tasks
-from harray.runtime.storage import Location, digest
-from harray.skeleton.actors import Actors, actors
-from harray.skeleton.calibration import FEWEST_GROUPS, assign_folds, fit_gain
-from harray.skeleton.clip_store import Shard
-from harray.skeleton.encoder import Encoder, sample_of
+from harray.runtime.cluster.nodes import widest_node
+from harray.runtime.cluster.stages import map_shards, map_tasks
+from harray.runtime.runs.run import Run, Shelf
+from harray.runtime.storage.locations import Location, digest
+from harray.runtime.storage.model_file import Arrays, prefixed, under
+from harray.runtime.storage.scratch import keep_arrays, read_arrays, write_arrays
+from harray.skeleton.best.encoder import Encoder, sample_of
+from harray.skeleton.best.people import Actors, actors
+from harray.skeleton.best.ridge import Batch, fit_ridge, validate_ridge
+from harray.skeleton.datasets.ntu_protocols import Split, action_of, subject_of
+from harray.skeleton.datasets.store import Shard
 from harray.skeleton.layout import KINECT2
+from harray.skeleton.learning.calibration import FEWEST_GROUPS, assign_folds, fit_gain
+from harray.skeleton.learning.scoring import score
+from harray.skeleton.learning.settings import Settings
 from harray.skeleton.models import BestModel, Linear
-from harray.skeleton.protocols import Split, action_of, subject_of
-from harray.skeleton.ridge import Batch, fit_ridge, validate_ridge
-from harray.skeleton.scoring import score
-from harray.skeleton.settings import Settings
 
 
 def training_folds(split: Split, seed: int) -> dict[str, int]:

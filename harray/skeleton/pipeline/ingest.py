@@ -8,18 +8,18 @@ from functools import partial
 from typing import Any
 
 from harray.errors import Damaged, InputError
-from harray.runtime.folders import claim_folder
-from harray.runtime.nodes import require_cluster
-from harray.runtime.session import connect
-from harray.runtime.shards import map_shards
-from harray.runtime.sources import Found, Skipped, Source, find_sources
-from harray.runtime.storage import Location, Where
-from harray.runtime.tables import read_record
+from harray.runtime.cluster.nodes import require_cluster
+from harray.runtime.cluster.session import connect
+from harray.runtime.cluster.stages import map_shards
+from harray.runtime.inputs.sources import Found, Skipped, Source, find_sources
+from harray.runtime.storage.folders import claim_folder
+from harray.runtime.storage.locations import Location, Where
+from harray.runtime.storage.tables import read_record
 from harray.skeleton.clip import Clip, checksum
-from harray.skeleton.clip_store import ClipStore, Entry, Shard, is_whole, write_shard
-from harray.skeleton.ntu import CLIP_FILES
-from harray.skeleton.protocols import NAME_PATTERN, action_of, read_exclusions
-from harray.skeleton.sources import read_clips
+from harray.skeleton.datasets.ntu_protocols import NAME_PATTERN, action_of, read_exclusions
+from harray.skeleton.datasets.store import ClipStore, Entry, Shard, is_whole, write_shard
+from harray.skeleton.formats.files import read_clips
+from harray.skeleton.formats.ntu import CLIP_FILES
 
 Copies = dict[str, list[Source]]  # every file that bears each clip's name
 

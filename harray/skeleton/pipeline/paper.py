@@ -14,24 +14,24 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from harray.runtime.model_file import Arrays
-from harray.runtime.runs import Run, Shelf
-from harray.runtime.scratch import keep_arrays, read_arrays, write_arrays
-from harray.runtime.shards import map_shards, map_tasks
-from harray.runtime.storage import Location, digest
-from harray.skeleton.classes import class_name, people_in
+from harray.runtime.cluster.stages import map_shards, map_tasks
+from harray.runtime.runs.run import Run, Shelf
+from harray.runtime.storage.locations import Location, digest
+from harray.runtime.storage.model_file import Arrays
+from harray.runtime.storage.scratch import keep_arrays, read_arrays, write_arrays
 from harray.skeleton.clip import Clip
-from harray.skeleton.clip_store import Shard
-from harray.skeleton.codebook import ClassPostures
+from harray.skeleton.datasets.ntu_classes import class_name, people_in
+from harray.skeleton.datasets.ntu_protocols import Split, action_of
+from harray.skeleton.datasets.store import Shard
+from harray.skeleton.formats.ntu import JOINTS
 from harray.skeleton.layout import KINECT2
-from harray.skeleton.nearest import KeyPoses, PostureBatch
-from harray.skeleton.ntu import JOINTS
-from harray.skeleton.posture import postures
-from harray.skeleton.protocols import Split, action_of
-from harray.skeleton.pyramid import pyramid_width, pyramids
-from harray.skeleton.scoring import score
-from harray.skeleton.settings import Settings
-from harray.skeleton.svm import as_matrix, fit_svm
+from harray.skeleton.learning.scoring import score
+from harray.skeleton.learning.settings import Settings
+from harray.skeleton.paper.codebook import ClassPostures
+from harray.skeleton.paper.nearest import KeyPoses, PostureBatch
+from harray.skeleton.paper.posture import postures
+from harray.skeleton.paper.pyramid import pyramid_width, pyramids
+from harray.skeleton.paper.svm import as_matrix, fit_svm
 
 WIDTH = 6 * JOINTS
 REHEARSAL = "rehearsal"  # the split that `train` calibrates on

@@ -10,17 +10,17 @@ from harray.errors import InputError
 from harray.methods import checked_method
 from harray.options import either, listed
 from harray.report.skeleton_page import Gallery, skeleton_page
-from harray.runtime.grid import MAX_CELLS, missing_cells, run_grid
-from harray.runtime.runs import Run
-from harray.runtime.storage import Location, Where, digest
-from harray.runtime.sweep_results import SweepResults
-from harray.skeleton.clip_store import ClipStore
+from harray.runtime.cluster.trials import MAX_CELLS, missing_cells, run_grid
+from harray.runtime.runs.run import Run
+from harray.runtime.runs.sweep_results import SweepResults
+from harray.runtime.storage.locations import Location, Where, digest
+from harray.skeleton.datasets.ntu_protocols import Split, split
+from harray.skeleton.datasets.ntu_published import published_accuracy
+from harray.skeleton.datasets.store import ClipStore
 from harray.skeleton.gallery import best_gallery, paper_gallery
+from harray.skeleton.learning.settings import GRIDS, ClassKs, Settings
 from harray.skeleton.pipeline.best import BestStages, hold_out_notes, holds_out_subjects
 from harray.skeleton.pipeline.paper import PaperStages
-from harray.skeleton.protocols import Split, split
-from harray.skeleton.published import published_accuracy
-from harray.skeleton.settings import GRIDS, ClassKs, Settings
 
 Row = dict[str, Any]
 Cells = list[tuple[Split, Settings]]

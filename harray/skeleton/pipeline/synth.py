@@ -9,17 +9,17 @@ from typing import Any
 from isal import isal_zlib
 
 from harray.errors import InputError
-from harray.runtime.folders import claim_folder, prepare_folder
-from harray.runtime.nodes import require_cluster
+from harray.runtime.cluster.nodes import require_cluster
+from harray.runtime.cluster.session import connect
+from harray.runtime.cluster.stages import map_shards
 from harray.runtime.revisions import revision
-from harray.runtime.sealed import read_sealed, write_sealed
-from harray.runtime.session import connect
-from harray.runtime.shards import map_shards
-from harray.runtime.storage import Location, Where
-from harray.skeleton.ntu import SUFFIX
-from harray.skeleton.ntu_writer import ntu_text
-from harray.skeleton.protocols import ClipName
-from harray.skeleton.synthetic import FIRST_BODY_ID, clip_names, synthetic_joints
+from harray.runtime.storage.folders import claim_folder, prepare_folder
+from harray.runtime.storage.locations import Location, Where
+from harray.runtime.storage.sealed import read_sealed, write_sealed
+from harray.skeleton.datasets.ntu_protocols import ClipName
+from harray.skeleton.datasets.synthetic import FIRST_BODY_ID, clip_names, synthetic_joints
+from harray.skeleton.formats.ntu import SUFFIX
+from harray.skeleton.formats.ntu_writer import ntu_text
 
 MAX_CLIPS = 5_000_000
 _SHARD_CLIPS = 500

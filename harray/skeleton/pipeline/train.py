@@ -10,23 +10,23 @@ import numpy as np
 
 from harray.options import either
 from harray.report.skeleton_page import Gallery, skeleton_page
-from harray.runtime.model_output import ModelOutput, Trained
-from harray.runtime.runs import Run
-from harray.runtime.shards import map_tasks
-from harray.runtime.storage import Location, Where
-from harray.skeleton.calibration import HeldOut, fit_gain
-from harray.skeleton.classes import class_name
-from harray.skeleton.clip_store import ClipStore
+from harray.runtime.cluster.stages import map_tasks
+from harray.runtime.runs.model_output import ModelOutput, Trained
+from harray.runtime.runs.run import Run
+from harray.runtime.storage.locations import Location, Where
+from harray.skeleton.datasets.ntu_classes import class_name
+from harray.skeleton.datasets.ntu_protocols import Split, split
+from harray.skeleton.datasets.store import ClipStore
+from harray.skeleton.formats.ntu import JOINTS
 from harray.skeleton.gallery import best_gallery, paper_gallery
 from harray.skeleton.layout import KINECT2
+from harray.skeleton.learning.calibration import HeldOut, fit_gain
+from harray.skeleton.learning.scoring import score
+from harray.skeleton.learning.settings import ClassKs, Settings
 from harray.skeleton.models import KIND, BestModel, PaperModel, Recogniser
-from harray.skeleton.nearest import KeyPoses
-from harray.skeleton.ntu import JOINTS
+from harray.skeleton.paper.nearest import KeyPoses
 from harray.skeleton.pipeline.best import BestStages, hold_out_notes, training_folds
 from harray.skeleton.pipeline.paper import REHEARSAL, PaperStages
-from harray.skeleton.protocols import Split, split
-from harray.skeleton.scoring import score
-from harray.skeleton.settings import ClassKs, Settings
 
 Fit = tuple[PaperModel | BestModel, float, dict[str, Any], Gallery]
 

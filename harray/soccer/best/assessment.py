@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from harray.runtime.model_file import Arrays
-from harray.soccer.ball_baseline import ball_probability
+from harray.runtime.storage.model_file import Arrays
 from harray.soccer.best.evaluator import evaluate, evaluator_inputs
 from harray.soccer.best.examples import known_at
 from harray.soccer.best.simulator import STEPS, simulate
-from harray.soccer.gamelog import SIDES, GameLog
-from harray.soccer.metrics import probability_tally
-from harray.soccer.situations import UNKNOWN, cycles_to_goal, window_scores, windows
+from harray.soccer.learning.baselines import ball_probability
+from harray.soccer.learning.metrics import probability_tally
+from harray.soccer.learning.situations import UNKNOWN, cycles_to_goal, window_scores, windows
+from harray.soccer.logs.gamelog import GameLog
+from harray.soccer.pitch import SIDES
 
 BALL_ONLY = "ball position only"
 

@@ -7,15 +7,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from harray.runtime.model_file import Arrays
+from harray.runtime.storage.model_file import Arrays
 from harray.soccer.best.features import STATE_FEATURES, state_features
 from harray.soccer.best.reach import BALL_DECAY, PLAYER_DECAY
 from harray.soccer.best.threats import THREAT_FEATURES, threat_features
 from harray.soccer.best.views import in_view, seen, signs
-from harray.soccer.history import LAGS, History
-from harray.soccer.layers import dense, sigmoid
-from harray.soccer.scan import OBJECTS
-from harray.soccer.situations import HORIZON
+from harray.soccer.learning.history import LAGS, History
+from harray.soccer.learning.layers import dense, sigmoid
+from harray.soccer.learning.situations import HORIZON
+from harray.soccer.pitch import OBJECTS
 
 _DECAYS = np.array([BALL_DECAY, *[PLAYER_DECAY] * (OBJECTS - 1)], np.float32)[:, None]
 _FURTHEST = 6.0  # standard deviations; teams unlike the training teams stay within reach

@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from harray.runtime.model_file import Arrays, prefixed
+from harray.runtime.storage.model_file import Arrays, prefixed
 from harray.soccer.best.evaluator import FUTURE, GOAL, WAIT, member_outputs, standardised
 from harray.soccer.best.examples import LOOKS_AHEAD, Examples
-from harray.soccer.descent import Schedule, descend, low_precision
-from harray.soccer.layers import Tensor, Weights, dense, new_layers
-from harray.soccer.situations import HORIZON
+from harray.soccer.learning.descent import Schedule, descend, low_precision
+from harray.soccer.learning.layers import Tensor, Weights, dense, new_layers
+from harray.soccer.learning.situations import HORIZON
 
 _OWN_SHARE = 0.95  # of a target; the rest is what really happened
 _WAIT_WEIGHT = 2.0

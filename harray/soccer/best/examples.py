@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harray.runtime.model_file import Arrays
+from harray.runtime.storage.model_file import Arrays
 from harray.soccer.best.evaluator import evaluator_inputs
 from harray.soccer.best.reach import GOAL_X
 from harray.soccer.best.simulator import STEPS, examples, simulate
-from harray.soccer.gamelog import SIDES, GameLog
-from harray.soccer.history import History, history
-from harray.soccer.situations import UNKNOWN, cycles_to_goal, spell_starts
+from harray.soccer.learning.history import History, history
+from harray.soccer.learning.situations import UNKNOWN, cycles_to_goal, spell_starts
+from harray.soccer.logs.gamelog import GameLog
+from harray.soccer.pitch import SIDES
 
 LOOKS_AHEAD = np.array([3, 6, 10, 15, 22, 30, 40, 50])
 _SOONEST_LATER, _LATEST_LATER = 2, 10

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from harray.runtime.kernels import FAST_MATH, kernel
+from harray.runtime.compiled.kernels import FAST_MATH, kernel
 from harray.soccer.best.pairs import norm, put, put_direction
 from harray.soccer.best.reach import (
     BALL_DECAY,
@@ -22,7 +22,7 @@ from harray.soccer.best.reach import (
     space_at,
     team_size,
 )
-from harray.soccer.scan import OBJECTS
+from harray.soccer.pitch import OBJECTS
 
 STATE_FEATURES = 116
 

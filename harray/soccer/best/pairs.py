@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from harray.runtime.kernels import FAST_MATH, kernel
+from harray.runtime.compiled.kernels import FAST_MATH, kernel
 
 
 @kernel(fastmath=FAST_MATH)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from harray.runtime.kernels import FAST_MATH, kernel
+from harray.runtime.compiled.kernels import FAST_MATH, kernel
 from harray.soccer.best.pairs import norm
-from harray.soccer.scan import OBJECTS, TEAM_SIZE
+from harray.soccer.pitch import OBJECTS, TEAM_SIZE
 
 GOAL_X, GOAL_HALF_WIDTH = 52.5, 7.01
 BALL_DECAY, PLAYER_DECAY = 0.94, 0.4

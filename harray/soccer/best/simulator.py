@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from harray.runtime.kernels import FAST_MATH, kernel
-from harray.runtime.model_file import Arrays
+from harray.runtime.compiled.kernels import FAST_MATH, kernel
+from harray.runtime.storage.model_file import Arrays
 from harray.soccer.best.pairs import norm, put, put_direction
 from harray.soccer.best.reach import plays, team_size
 from harray.soccer.best.views import in_view, on_pitch, seen, signs, without_absent
-from harray.soccer.descent import Outcome, Schedule, descend, low_precision
-from harray.soccer.history import History
-from harray.soccer.layers import Tensor, Weights, dense, lstm_step, new_layers, new_lstm
-from harray.soccer.scan import OBJECTS, TEAM_SIZE
+from harray.soccer.learning.descent import Outcome, Schedule, descend, low_precision
+from harray.soccer.learning.history import History
+from harray.soccer.learning.layers import Tensor, Weights, dense, lstm_step, new_layers, new_lstm
+from harray.soccer.pitch import OBJECTS, TEAM_SIZE
 
 STEPS = 4
 _CYCLES_AT_A_TIME = 32  # which keeps the layers' values in the cache

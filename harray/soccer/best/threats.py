@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from harray.runtime.kernels import FAST_MATH, kernel
+from harray.runtime.compiled.kernels import FAST_MATH, kernel
 from harray.soccer.best.pairs import norm, put
 from harray.soccer.best.reach import (
     BALL_DECAY,
@@ -18,7 +18,7 @@ from harray.soccer.best.reach import (
     rolled,
     space_at,
 )
-from harray.soccer.scan import OBJECTS
+from harray.soccer.pitch import OBJECTS
 
 THREAT_FEATURES = 36
 _FLIGHT, _SHOT, _MOVES, _CROWD = 6, 9, 15, 30  # where each group of them starts

@@ -8,9 +8,8 @@ from __future__ import annotations
 import numpy as np
 
 from harray.soccer.best.reach import AWAY
-from harray.soccer.gamelog import SIDES
-from harray.soccer.scan import TEAM_SIZE
-from harray.soccer.situations import as_left
+from harray.soccer.learning.situations import as_left
+from harray.soccer.pitch import SIDES, TEAM_SIZE
 
 
 def signs(positions: np.ndarray) -> np.ndarray:

@@ -9,12 +9,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from harray.runtime.kernels import FAST_MATH, kernel
-from harray.runtime.model_file import Arrays
-from harray.soccer.descent import Outcome, Schedule, keep_best
-from harray.soccer.layers import dense, new_layers
+from harray.runtime.compiled.kernels import FAST_MATH, kernel
+from harray.runtime.storage.model_file import Arrays
+from harray.soccer.learning.descent import Outcome, Schedule, keep_best
+from harray.soccer.learning.layers import dense, new_layers
+from harray.soccer.learning.situations import HORIZON, window_scores
 from harray.soccer.paper.inputs import scale
-from harray.soccer.situations import HORIZON, window_scores
 
 LAYERS, WIDTH, BATCH, LEARNING_RATE = 20, 16, 64, 0.001
 _MIDDLE = HORIZON / 2  # the network's -1 to 1 stands for scores of 0 to 50

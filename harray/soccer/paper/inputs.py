@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from harray.soccer.situations import HORIZON
+from harray.soccer.learning.situations import HORIZON
 
 INPUTS = (2, 24, 46)  # the ball; the ball and the left team; everyone
 MAX_SITUATIONS = 16

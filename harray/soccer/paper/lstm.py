@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from harray.runtime.model_file import Arrays
-from harray.soccer.descent import Outcome, Schedule, descend, fast_bfloat16
-from harray.soccer.layers import Tensor, Weights, dense, lstm_step, new_lstm
+from harray.runtime.storage.model_file import Arrays
+from harray.soccer.learning.descent import Outcome, Schedule, descend, fast_bfloat16
+from harray.soccer.learning.layers import Tensor, Weights, dense, lstm_step, new_lstm
 from harray.soccer.paper.inputs import scale
 
 UNITS, BATCH, LEARNING_RATE = 512, 512, 0.001

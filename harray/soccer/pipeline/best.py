@@ -10,21 +10,22 @@ from typing import Any
 
 import numpy as np
 
-from harray.runtime.grid import Cell, fitted_file, missing_cells, run_grid
-from harray.runtime.model_file import Arrays, prefixed, under
-from harray.runtime.nodes import gpu_share
-from harray.runtime.scratch import read_arrays, write_arrays
-from harray.runtime.storage import Location, digest
+from harray.runtime.cluster.nodes import gpu_share
+from harray.runtime.cluster.trials import Cell, fitted_file, missing_cells, run_grid
+from harray.runtime.storage.locations import Location, digest
+from harray.runtime.storage.model_file import Arrays, prefixed, under
+from harray.runtime.storage.scratch import read_arrays, write_arrays
 from harray.soccer.best.assessment import assess
 from harray.soccer.best.evaluator_training import train_evaluator
 from harray.soccer.best.examples import Examples, motion_examples, situation_examples
 from harray.soccer.best.simulator import STEPS, train_simulator
-from harray.soccer.descent import Schedule
-from harray.soccer.gamelog import SIDES, GameLog
-from harray.soccer.metrics import mean_error, probability_summary, window_errors
+from harray.soccer.learning.descent import Schedule
+from harray.soccer.learning.metrics import mean_error, probability_summary, window_errors
+from harray.soccer.learning.situations import HORIZON
+from harray.soccer.learning.splits import HELD_OUT, TEST, TRAIN, VALIDATION
+from harray.soccer.logs.gamelog import GameLog
 from harray.soccer.pipeline.corpus import Corpus, scores_record
-from harray.soccer.situations import HORIZON
-from harray.soccer.splits import HELD_OUT, TEST, TRAIN, VALIDATION
+from harray.soccer.pitch import SIDES
 
 Row = dict[str, Any]
 

@@ -10,16 +10,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from harray.errors import InputError
-from harray.runtime.model_file import Arrays
-from harray.runtime.runs import Run
-from harray.runtime.scratch import read_arrays, write_arrays
-from harray.runtime.shards import map_shards
-from harray.runtime.storage import Location, Where
-from harray.soccer.ball_baseline import ball_counts, fit_ball_table
-from harray.soccer.gamelog import GameLog, Side
-from harray.soccer.match_store import MatchStore
-from harray.soccer.situations import windows
-from harray.soccer.splits import HELD_OUT, TEST, TRAIN, VALIDATION, MatchSplit, split_matches
+from harray.runtime.cluster.stages import map_shards
+from harray.runtime.runs.run import Run
+from harray.runtime.storage.locations import Location, Where
+from harray.runtime.storage.model_file import Arrays
+from harray.runtime.storage.scratch import read_arrays, write_arrays
+from harray.soccer.learning.baselines import ball_counts, fit_ball_table
+from harray.soccer.learning.situations import windows
+from harray.soccer.learning.splits import (
+    HELD_OUT,
+    TEST,
+    TRAIN,
+    VALIDATION,
+    MatchSplit,
+    split_matches,
+)
+from harray.soccer.logs.gamelog import GameLog
+from harray.soccer.logs.store import MatchStore
+from harray.soccer.pitch import Side
 
 _SHARD_MATCHES, _COUNTING_UNITS = 8, 16
 

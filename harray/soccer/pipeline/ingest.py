@@ -8,15 +8,15 @@ from functools import partial
 from typing import Any
 
 from harray.errors import Damaged, InputError
-from harray.runtime.folders import claim_folder
-from harray.runtime.nodes import planned_cpus, require_cluster
-from harray.runtime.session import connect
-from harray.runtime.shards import map_shards
-from harray.runtime.sources import Skipped, Source, distinct_names, find_sources, reason_for
-from harray.runtime.storage import Location, Where, read_each
-from harray.soccer.gamelog import LOG_FILES, MAX_LOG_BYTES, GameLog, parse_log
-from harray.soccer.match_record import MatchRecord
-from harray.soccer.match_store import MatchStore
+from harray.runtime.cluster.nodes import planned_cpus, require_cluster
+from harray.runtime.cluster.session import connect
+from harray.runtime.cluster.stages import map_shards
+from harray.runtime.inputs.sources import Skipped, Source, distinct_names, find_sources, reason_for
+from harray.runtime.storage.folders import claim_folder
+from harray.runtime.storage.locations import Location, Where, read_each
+from harray.soccer.logs.gamelog import LOG_FILES, MAX_LOG_BYTES, GameLog, parse_log
+from harray.soccer.logs.record import MatchRecord
+from harray.soccer.logs.store import MatchStore
 
 Read = dict[Source, MatchRecord | str]  # each file's record, or the reason for skipping it
 

@@ -10,21 +10,21 @@ from typing import Any
 import numpy as np
 
 from harray.errors import InputError
-from harray.runtime.grid import MAX_CELLS, Cell, fitted_file, missing_cells, run_grid
-from harray.runtime.model_file import Arrays, prefixed, under
-from harray.runtime.nodes import gpu_share
-from harray.runtime.scratch import read_arrays, write_arrays
-from harray.runtime.storage import Location, digest
-from harray.soccer.descent import PAPER_EPOCHS, Schedule
-from harray.soccer.gamelog import GameLog
-from harray.soccer.metrics import mean_error, window_errors
+from harray.runtime.cluster.nodes import gpu_share
+from harray.runtime.cluster.trials import MAX_CELLS, Cell, fitted_file, missing_cells, run_grid
+from harray.runtime.storage.locations import Location, digest
+from harray.runtime.storage.model_file import Arrays, prefixed, under
+from harray.runtime.storage.scratch import read_arrays, write_arrays
+from harray.soccer.learning.descent import PAPER_EPOCHS, Schedule
+from harray.soccer.learning.metrics import mean_error, window_errors
+from harray.soccer.learning.situations import window_scores, windows
+from harray.soccer.learning.splits import HELD_OUT, TEST, TRAIN, VALIDATION
+from harray.soccer.logs.gamelog import GameLog
 from harray.soccer.paper import dnn, lstm
 from harray.soccer.paper.inputs import CONTEXT, INPUTS, MAX_SITUATIONS, offsets, situations_at
 from harray.soccer.paper.published import published_error
 from harray.soccer.pipeline.corpus import Corpus
 from harray.soccer.pipeline.limits import require_within
-from harray.soccer.situations import window_scores, windows
-from harray.soccer.splits import HELD_OUT, TEST, TRAIN, VALIDATION
 
 Row = dict[str, Any]
 

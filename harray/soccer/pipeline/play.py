@@ -10,8 +10,7 @@ from functools import cache, partial
 from typing import Any
 
 from harray.errors import HarrayError, InputError
-from harray.runtime.folders import claim_folder
-from harray.runtime.nodes import (
+from harray.runtime.cluster.nodes import (
     Node,
     ask_nodes,
     live_nodes,
@@ -19,20 +18,21 @@ from harray.runtime.nodes import (
     reserved_cpus,
     this_node_id,
 )
+from harray.runtime.cluster.session import connect
+from harray.runtime.cluster.stages import map_shards
 from harray.runtime.progress import say
-from harray.runtime.session import connect
-from harray.runtime.shards import map_shards
-from harray.runtime.storage import Location, Where
-from harray.soccer import server_options
-from harray.soccer.campaign import MAX_MATCHES, Campaign
-from harray.soccer.match import FrozenTeam, MatchSetup
-from harray.soccer.pairings import make_pairings
+from harray.runtime.storage.folders import claim_folder
+from harray.runtime.storage.locations import Location, Where
+from harray.soccer.campaigns.campaign import MAX_MATCHES, Campaign
+from harray.soccer.campaigns.pairings import make_pairings
+from harray.soccer.campaigns.pitch_worker import STARTED_SUFFIX, Orders, server_version
+from harray.soccer.campaigns.plan import Plan
 from harray.soccer.pipeline.rounds import Rounds
 from harray.soccer.pipeline.snapshots import take_snapshot
-from harray.soccer.pitch_worker import STARTED_SUFFIX, Orders, server_version
-from harray.soccer.plan import Plan
-from harray.soccer.programs import Team, server_choice
-from harray.soccer.snapshot import Snapshot
+from harray.soccer.playing import server_options
+from harray.soccer.playing.match import FrozenTeam, MatchSetup
+from harray.soccer.playing.programs import Team, server_choice
+from harray.soccer.playing.snapshot import Snapshot
 
 TeamLike = Team | str | os.PathLike[str]
 

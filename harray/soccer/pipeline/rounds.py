@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from harray.errors import HarrayError, InputError
-from harray.runtime.nodes import live_nodes, reserved_cpus, this_node_id
+from harray.runtime.cluster.nodes import live_nodes, reserved_cpus, this_node_id
+from harray.runtime.cluster.stages import Pool, stream_actors
 from harray.runtime.progress import Progress, say
-from harray.runtime.shards import Pool, stream_actors
-from harray.soccer.pairings import Pairing
-from harray.soccer.pitch_worker import Orders, Outcome, PitchWorker
+from harray.soccer.campaigns.pairings import Pairing
+from harray.soccer.campaigns.pitch_worker import Orders, Outcome, PitchWorker
 
 # The driver holds one round's bookkeeping at a time.
 _ROUND_MATCHES, _ROUND_MATCHES_PER_CORE = 1000, 100

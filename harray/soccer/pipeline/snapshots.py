@@ -6,10 +6,10 @@ import os
 from functools import partial
 
 from harray.errors import HarrayError
-from harray.runtime.nodes import ask_nodes, await_worker
-from harray.runtime.session import is_private
-from harray.soccer.programs import Team
-from harray.soccer.snapshot import Snapshot
+from harray.runtime.cluster.nodes import ask_nodes, await_worker
+from harray.runtime.cluster.session import is_private
+from harray.soccer.playing.programs import Team
+from harray.soccer.playing.snapshot import Snapshot
 
 
 def take_snapshot(team: Team) -> Snapshot:

@@ -12,15 +12,15 @@ from harray.errors import InputError
 from harray.methods import checked_method
 from harray.options import listed
 from harray.report.soccer_page import soccer_page
-from harray.runtime.model_file import model_bytes
-from harray.runtime.runs import Run
-from harray.runtime.storage import Location, Where, digest
-from harray.runtime.sweep_results import SweepResults
-from harray.soccer.models import KIND, Model
+from harray.runtime.runs.run import Run
+from harray.runtime.runs.sweep_results import SweepResults
+from harray.runtime.storage.locations import Location, Where, digest
+from harray.runtime.storage.model_file import model_bytes
+from harray.soccer.learning.splits import TEST
 from harray.soccer.pipeline.best import BestStages, Pair
 from harray.soccer.pipeline.corpus import Corpus, open_split, scores_record
 from harray.soccer.pipeline.paper import PaperGrid, PaperStages
-from harray.soccer.splits import TEST
+from harray.soccer.rating.models import KIND, Model
 
 Row = dict[str, Any]
 

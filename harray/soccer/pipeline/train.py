@@ -7,19 +7,19 @@ from typing import Any
 
 from harray.errors import InputError
 from harray.report.soccer_page import soccer_page
-from harray.runtime.model_file import Arrays, prefixed
-from harray.runtime.model_output import ModelOutput, Trained
-from harray.runtime.runs import Run
-from harray.runtime.storage import Location, Where, digest
-from harray.soccer.history import CONSECUTIVE
-from harray.soccer.metrics import mean_error
-from harray.soccer.models import KIND, Model
+from harray.runtime.runs.model_output import ModelOutput, Trained
+from harray.runtime.runs.run import Run
+from harray.runtime.storage.locations import Location, Where, digest
+from harray.runtime.storage.model_file import Arrays, prefixed
+from harray.soccer.learning.history import CONSECUTIVE
+from harray.soccer.learning.metrics import mean_error
+from harray.soccer.learning.splits import HELD_OUT, TEST
 from harray.soccer.pipeline.best import BEST, BestStages
 from harray.soccer.pipeline.corpus import Corpus, open_split, scores_record
 from harray.soccer.pipeline.limits import require_within
 from harray.soccer.pipeline.paper import PaperGrid, PaperStages
 from harray.soccer.pipeline.sweep import AXES, paper_grid
-from harray.soccer.splits import HELD_OUT, TEST
+from harray.soccer.rating.models import KIND, Model
 
 _FOSSE = {"inputs": 46, "situations": 3}  # the paper's best Multiple-Predict
 

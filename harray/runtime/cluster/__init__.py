@@ -1,0 +1,1 @@
+"""Ray: the session, its nodes, Ray Data stages, tasks and Ray Tune trials."""

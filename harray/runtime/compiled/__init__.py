@@ -1,0 +1,1 @@
+"""Compiling with Numba, and scanning text in compiled code."""

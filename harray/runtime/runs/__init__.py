@@ -1,0 +1,1 @@
+"""Sweeps and trainings as folders that resume."""

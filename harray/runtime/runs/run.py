@@ -1,0 +1,108 @@
+"""A run's folder, and the work that it keeps for resuming."""
+
+from __future__ import annotations
+
+import contextlib
+import platform
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import metadata
+from typing import Any
+
+from harray import __version__
+from harray.runtime.cluster.nodes import require_cluster
+from harray.runtime.cluster.session import connect
+from harray.runtime.cluster.stages import map_tasks
+from harray.runtime.revisions import identity_of, revision
+from harray.runtime.storage.folders import claim_folder, prepare_folder
+from harray.runtime.storage.locations import Location
+from harray.runtime.storage.scratch import discard_damaged
+
+_LIBRARIES = ("ray", "numpy", "numba", "scipy", "liblinear-official", "torch", "pyarrow")
+_CHECKING_TASKS = 64
+
+
+def versions() -> dict[str, str]:
+    found = {"harray": __version__, "python": platform.python_version()}
+    for library in _LIBRARIES:
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            found[library] = metadata.version(library)
+    return found
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """The files in a folder that belong to one set of inputs, settings and code."""
+
+    folder: Location
+    identity: str
+
+    def __truediv__(self, name: str) -> Location:
+        return self.folder / f"{self.identity}-{name}"
+
+    def files(self) -> list[Location]:
+        names = self.folder.names()
+        return [self.folder / name for name in names if name.startswith(f"{self.identity}-")]
+
+
+@dataclass
+class Run:
+    folder: Location
+    settings: dict[str, Any]  # with a digest of the inputs
+    code: str  # the module that computes its work
+    timings: dict[str, float] = field(default_factory=dict)
+
+    @cached_property
+    def revision(self) -> str:
+        return revision(self.code)
+
+    @property
+    def identity(self) -> str:
+        return identity_of({"settings": self.settings, "revision": self.revision})
+
+    @property
+    def work(self) -> Shelf:
+        """Bulky results between stages, deleted once the run is done."""
+        return Shelf(self.folder / "_work", self.identity)
+
+    @property
+    def fitted(self) -> Shelf:
+        """Small, costly results, which a wider grid in the same folder uses again."""
+        return Shelf(self.folder / "fitted", self.identity)
+
+    @property
+    def trials(self) -> Shelf:
+        return Shelf(self.folder / "trials", self.identity)
+
+    @contextlib.contextmanager
+    def claimed(self, kind: str) -> Iterator[Run]:
+        with claim_folder(self.folder):
+            prepare_folder(self.folder, kind, self.settings, ["trials", "fitted", "_work"])
+            yield self
+
+    @contextlib.contextmanager
+    def on_ray(self, address: str | None, *inputs: Location) -> Iterator[None]:
+        """Connect, check the nodes, and discard stored work that is damaged."""
+        with connect(address):
+            require_cluster(self.folder, *inputs, code=self.code)
+            stored = self.fitted.files() + self.work.files()
+            shares = [stored[start::_CHECKING_TASKS] for start in range(_CHECKING_TASKS)]
+            map_tasks(discard_damaged, list(filter(None, shares)), "Checking stored work")
+            yield
+
+    @contextlib.contextmanager
+    def timed(self, stage: str) -> Iterator[None]:
+        began = time.monotonic()
+        yield
+        self.timings[stage] = round(self.timings.get(stage, 0) + time.monotonic() - began, 2)
+
+    def record(self, result: dict[str, Any]) -> dict[str, Any]:
+        return {
+            **result,
+            "settings": self.settings,
+            "revision": self.revision,
+            "versions": versions(),
+            "seconds": dict(self.timings),
+        }

@@ -1,0 +1,39 @@
+"""Arrays that one stage of a run leaves for the next, and that a resumed run finds again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+from harray.errors import Damaged
+from harray.runtime.storage.locations import Location
+from harray.runtime.storage.model_file import Arrays, pack, unpack
+
+
+def write_arrays(file: Location, arrays: Arrays) -> None:
+    file.write_bytes(pack(arrays, file.name), durable=False)
+
+
+def read_arrays(file: Location) -> Arrays:
+    found = unpack(file.read_bytes())
+    if found is None or found[1] != file.name:
+        raise Damaged(file, "it fails its checksum")
+    return found[0]
+
+
+def discard_damaged(files: Sequence[Location]) -> None:
+    for file in files:
+        try:
+            read_arrays(file)
+        except Damaged:
+            file.delete()
+
+
+def keep_arrays(
+    file: Location, names: Iterable[str], compute: Callable[[Sequence[str]], Arrays]
+) -> Arrays:
+    """The arrays in `file`, after `compute` has supplied those of `names` that it lacked."""
+    arrays = read_arrays(file) if file.exists() else {}
+    if missing := [name for name in names if name not in arrays]:
+        arrays |= compute(missing)
+        write_arrays(file, arrays)
+    return arrays

@@ -1,0 +1,74 @@
+"""Parquet files, and NumPy arrays as their columns."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from harray.errors import Damaged
+from harray.runtime.storage.locations import Location, digest
+
+_RECORD_KEY, _CHECKSUM_KEY = b"harray", b"harray_checksum"
+_REMEDY = "repeat the command that made it, or delete it to go without"
+
+
+def table_bytes(table: pa.Table, record: Any = None, **options: Any) -> pa.Buffer:
+    """A Parquet file of `table`, with a JSON `record` in its footer."""
+    sink = pa.BufferOutputStream()
+    options = {"use_dictionary": False, "write_statistics": False, **options}
+    with pq.ParquetWriter(
+        sink, table.schema, store_schema=False, write_page_checksum=True, **options
+    ) as writer:
+        writer.write_table(table)
+        text = json.dumps(record).encode()
+        writer.add_key_value_metadata({_RECORD_KEY: text, _CHECKSUM_KEY: digest(text)})
+    return sink.getvalue()
+
+
+@contextlib.contextmanager
+def _parquet(location: Location) -> Iterator[pq.ParquetFile]:
+    with location.open() as file:
+        try:
+            yield pq.ParquetFile(file, page_checksum_verification=True)
+        except (pa.ArrowException, OSError, KeyError, TypeError, ValueError) as error:
+            if isinstance(error, OSError) and (error.errno or "AWS Error" in str(error)):
+                raise  # the disk or the network failed, and the file may well be whole
+            cause = str(error).strip().partition("\n")[0]
+            raise Damaged(location, cause, _REMEDY) from error
+
+
+def read_table(location: Location, columns: Sequence[str] | None = None) -> pa.Table:
+    with _parquet(location) as parquet:
+        return parquet.read(columns, use_threads=False)
+
+
+def read_record(location: Location) -> Any:
+    with _parquet(location) as parquet:
+        footer = parquet.metadata.metadata
+        text = footer[_RECORD_KEY]
+        # Files from 0.2.0 have no checksum.
+        if _CHECKSUM_KEY in footer and footer[_CHECKSUM_KEY] != digest(text).encode():
+            raise ValueError("its footer fails its checksum")
+        return json.loads(text)
+
+
+def list_column(arrays: Sequence[np.ndarray]) -> pa.Array:
+    """One row for each array, flattened."""
+    offsets = np.cumsum([0, *(array.size for array in arrays)], dtype=np.int64)
+    values = np.concatenate([array.ravel() for array in arrays])
+    return pa.LargeListArray.from_arrays(offsets, values)
+
+
+def column_arrays(column: pa.ChunkedArray) -> list[np.ndarray]:
+    """The flat arrays of a `list_column`, without copies."""
+    arrays = []
+    for chunk in column.chunks:
+        values, offsets = chunk.values.to_numpy(), chunk.offsets.to_numpy()
+        arrays += [values[offsets[row] : offsets[row + 1]] for row in range(len(chunk))]
+    return arrays

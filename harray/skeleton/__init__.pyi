@@ -1,0 +1,9 @@
+from .classifier import KeyPoseClassifier as KeyPoseClassifier
+from .formats.ntu import read_ntu as read_ntu
+from .layout import Layout as Layout
+from .pipeline.dataset import read_dataset as read_dataset
+from .pipeline.ingest import ingest as ingest
+from .pipeline.sweep import sweep as sweep
+from .pipeline.synth import synth as synth
+from .pipeline.train import train as train
+from .prediction import predict as predict

@@ -1,0 +1,1 @@
+"""`best`: people, streams, codebooks, encoder, ridge."""

@@ -1,0 +1,1 @@
+"""Stored clips, their labels and their splits. NTU is a preset."""

@@ -1,0 +1,13 @@
+from .campaigns.standings import stats as stats
+from .logs.files import read_log as read_log
+from .logs.gamelog import GameLog as GameLog
+from .pipeline.dataset import read_dataset as read_dataset
+from .pipeline.ingest import ingest as ingest
+from .pipeline.play import play as play
+from .pipeline.sweep import sweep as sweep
+from .pipeline.train import train as train
+from .playing.programs import Team as Team
+from .rating.files import rate as rate
+from .rating.live import live as live
+from .rating.rater import Rater as Rater
+from .rating.rater import Rating as Rating

@@ -1,0 +1,1 @@
+"""Reading game logs, and storing matches."""

@@ -1,0 +1,24 @@
+"""Who is on the pitch, in the order that every array has them."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+
+Side = Literal["left", "right"]
+SIDES: tuple[Side, Side] = ("left", "right")
+
+TEAM_SIZE = 11
+PLAYERS = 2 * TEAM_SIZE
+OBJECTS = 1 + PLAYERS  # the ball, left 1-11, right 1-11
+BENCH_Y = -37
+
+
+def bench_positions() -> np.ndarray:
+    """(23, 2): where the server parks those who do not play, for frames that leave them out."""
+    positions = np.zeros((OBJECTS, 2), np.float32)
+    numbers = np.arange(1, TEAM_SIZE + 1)
+    positions[1:, 0] = np.concatenate([-3 * numbers, 3 * numbers])
+    positions[1:, 1] = BENCH_Y
+    return positions

@@ -1,0 +1,1 @@
+"""One match: the programs, the frozen teams and their sandbox."""

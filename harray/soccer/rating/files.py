@@ -1,0 +1,99 @@
+"""`rate`: a whole match's ratings, and the table and the replay that it writes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from harray.errors import InputError
+from harray.options import either
+from harray.report.replay_page import replay_page
+from harray.runtime.storage.locations import Location, Where, digest
+from harray.runtime.storage.outputs import REPLAY, TABLE, Made, claim_files, require_replaceable
+from harray.soccer.logs.files import read_log
+from harray.soccer.logs.gamelog import GameLog
+from harray.soccer.logs.record import play_digest
+from harray.soccer.pitch import SIDES
+from harray.soccer.rating.models import SHIPPED_MODEL, Model, Ratings
+from harray.soccer.rating.rater import rate_log
+
+
+def rate(
+    log: Where | GameLog,
+    model: Where | None = None,
+    *,
+    table: Where | None = None,
+    html: Where | None = None,
+    overwrite: bool = False,
+    output: Where | None = None,
+) -> dict[str, Any]:
+    """Both teams' ratings for every cycle of a game log, or of a stored match's Parquet file.
+
+    `table`, or `output` as on the command line, names a .csv or .parquet file to write them to,
+    and `html` a replay.
+    """
+    table_file, replay = (
+        None if where is None else Location.of(where)
+        for where in (either(table=table, output=output), html)
+    )
+    model_file = Location.of(SHIPPED_MODEL if model is None else model)
+    inputs = [model_file] if isinstance(log, GameLog) else [model_file, Location.of(log)]
+    outputs = [file for file in (table_file, replay) if file]
+    with claim_files(outputs, inputs):
+        if table_file:
+            if not table_file.name.lower().endswith((".csv", ".parquet")):
+                raise InputError(f"{table_file} must end in .csv or .parquet")
+            require_replaceable(table_file, Made(TABLE), overwrite)
+        whole = log if isinstance(log, GameLog) else read_log(log)
+        match, rater = whole.without_shoot_out(), Model.load(model_file)
+        if not len(match.cycles):
+            raise InputError("the log holds only a shoot-out, which is not rated")
+        if replay:
+            subject = digest([play_digest(match.teams, match.positions), rater.checksum()])
+            require_replaceable(replay, Made(REPLAY, subject), overwrite)
+        ratings, notes = rate_log(rater, match), _notes(whole, match)
+        goals = [goal._asdict() for goal in match.goals]
+        if table_file:
+            table_file.write_bytes(_table(match, ratings, table_file.name.lower().endswith(".csv")))
+        if replay:
+            frames = match.cycles, match.positions
+            page = replay_page(subject, match.teams, goals, notes, *frames, *ratings)
+            replay.write_bytes(page.encode())
+    return {
+        "teams": list(match.teams),
+        "score": list(match.score),
+        "goals": goals,
+        "complete": match.complete,
+        "notes": notes,
+        "cycles": match.cycles.tolist(),
+        "situation_score": dict(zip(SIDES, ratings.scores.T.tolist(), strict=True)),
+        "goal_probability": dict(zip(SIDES, ratings.probabilities.T.tolist(), strict=True)),
+        "written": [str(file) for file in outputs],
+    }
+
+
+def _notes(whole: GameLog, rated: GameLog) -> list[str]:
+    notes = []
+    if not whole.complete:
+        notes.append(f"the log is cut short: it ends at cycle {whole.cycles[-1]}, before full time")
+    if absence := rated.absence:
+        notes.append(f"{absence}; the model has learnt only from full teams")
+    if left_out := len(whole.cycles) - len(rated.cycles):
+        notes.append(f"the shoot-out's {left_out:,} cycles are not rated")
+    return notes
+
+
+def _table(log: GameLog, ratings: Ratings, as_csv: bool) -> bytes:
+    import pyarrow as pa
+    from pyarrow import csv
+
+    from harray.runtime.storage.tables import table_bytes  # slow to import, and seldom needed
+
+    columns = {"cycle": log.cycles}
+    for index, side in enumerate(SIDES):
+        columns[f"{side}_goal_probability"] = ratings.probabilities[:, index].astype("float32")
+        columns[f"{side}_situation_score"] = ratings.scores[:, index].astype("float32")
+    if not as_csv:
+        return table_bytes(pa.table(columns)).to_pybytes()
+    sink = pa.BufferOutputStream()
+    csv.write_csv(pa.table(columns), sink)
+    return sink.getvalue().to_pybytes()

@@ -1,0 +1,77 @@
+"""Trained situation models: how they rate a cycle, and how they are stored."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from harray.runtime.storage.locations import Where
+from harray.runtime.storage.model_file import Arrays, checksum, load_model, under
+from harray.soccer.best import evaluator
+from harray.soccer.best.simulator import simulate
+from harray.soccer.learning.baselines import ball_probability
+from harray.soccer.learning.history import History
+from harray.soccer.learning.situations import HORIZON, as_left
+from harray.soccer.paper import dnn
+from harray.soccer.paper.inputs import coordinates
+from harray.soccer.paper.lstm import roll_forward
+from harray.soccer.pitch import SIDES
+
+KIND = "soccer"
+DATA = Path(__file__).parents[1] / "data"
+SHIPPED_MODEL, SAMPLE_MATCHES = DATA / "model.safetensors", DATA / "sample"
+
+
+class Ratings(NamedTuple):
+    scores: np.ndarray  # (N, 2): left, right
+    probabilities: np.ndarray  # (N, 2)
+    predicted: np.ndarray  # (N, 23, 2): the last simulated positions; NaN if not simulated
+
+
+@dataclass(frozen=True)
+class Model:
+    """Its arrays are named "simulator.*" and "evaluator.*"; the paper's has "ball_table" too."""
+
+    method: str
+    arrays: Arrays
+    record: dict[str, Any] = field(default_factory=dict)
+
+    def rate(self, known: History) -> Ratings:
+        simulator, judge = under("simulator", self.arrays), under("evaluator", self.arrays)
+        if self.method == "paper":
+            return _fosse(simulator, judge, self.arrays["ball_table"], known)
+        future = simulate(simulator, known)
+        scores, chances = evaluator.evaluate(judge, evaluator.evaluator_inputs(known, future))
+        return Ratings(scores.reshape(-1, 2), chances.reshape(-1, 2), future[:, -1])
+
+    def description(self) -> dict[str, Any]:
+        """What its file holds beside the arrays."""
+        return {"method": self.method, "record": self.record}
+
+    def checksum(self) -> str:
+        return checksum(self.method, self.arrays)
+
+    @staticmethod
+    def load(where: Where | None = None) -> Model:
+        described, arrays = load_model(SHIPPED_MODEL if where is None else where, KIND)
+        return Model(described["method"], arrays, described["record"])
+
+
+def _fosse(lstm: Arrays, judge: Arrays, ball_table: np.ndarray, known: History) -> Ratings:
+    """The paper rates the left team only, and gives no probability. The right team is rated on
+    the pitch turned round, and the probability is that of the ball's position alone."""
+    inputs = len(lstm["input0.weight"])
+    situations = len(judge["layer0.weight"]) // inputs
+    scores, predicted = [], np.full_like(known.velocities, np.nan)
+    for side in SIDES:
+        past = coordinates(as_left(known.positions[:, situations - 1 :: -1], side), inputs)
+        seen = np.concatenate([past[:, -1:], roll_forward(lstm, past)], axis=1)
+        scores.append(dnn.evaluate(judge, seen).clip(0, HORIZON))
+        if side == "left":
+            predicted[:, : inputs // 2] = seen[:, -1].reshape(len(seen), -1, 2)
+    return Ratings(
+        np.stack(scores, 1), ball_probability(ball_table, known.positions[:, 0]), predicted
+    )
