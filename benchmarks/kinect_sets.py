@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from harray.skeleton import Layout, read_ntu
-from harray.skeleton.datasets.ntu_protocols import PROTOCOLS, ClipName, read_exclusions
+from harray.skeleton.datasets.ntu_names import ClipName, read_exclusions
+from harray.skeleton.datasets.ntu_protocols import PROTOCOLS
 
 SBU_LAYOUT = Layout(
     left_shoulder=3,

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from torch import nn
 
 from benchmarks.measuring import CORES
-from harray.soccer.learning.descent import Schedule
+from harray.soccer.learning.schedule import Schedule
 from harray.soccer.learning.situations import windows
 from harray.soccer.logs.store import MatchStore
 from harray.soccer.paper import dnn, lstm

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from harray import skeleton, soccer
+from harray.results.general import Demo
+from harray.results.records import Result
 from harray.runtime.cluster.session import connect
 from harray.runtime.storage.folders import claim_folder, prepare_folder
 from harray.runtime.storage.locations import Location, Where
@@ -14,26 +14,30 @@ from harray.soccer.rating.models import SAMPLE_MATCHES
 _CLIPS = 720
 
 
-def demo(output: Where, *, seed: int = 0, address: str | None = None) -> dict[str, Any]:
+def demo(output: Where, *, seed: int = 0, address: str | None = None) -> Result[Demo]:
     folder = Location.of(output)
-    result: dict[str, Any] = {"folder": str(folder)}
     with claim_folder(folder), connect(address):
         prepare_folder(folder, "a demo", {"seed": seed})
         data, matches = folder / "data", _copy_sample(folder / "matches")
         skeleton.synth(folder / "clips", _CLIPS, seed=seed)
         skeleton.ingest(folder / "clips", data)
-        result["skeleton_sweep"] = skeleton.sweep(
-            data, folder / "table1", k=[4, 8], levels=[2, 3], seed=seed
-        )
-        result["skeleton_model"] = skeleton.train(
+        table = skeleton.sweep(data, folder / "table1", k=[4, 8], levels=[2, 3], seed=seed)
+        model = skeleton.train(
             data, folder / "actions.model", protocol="xsub", seed=seed, overwrite=True
         )
-        result["soccer_sweep"] = soccer.sweep(
+        fosse = soccer.sweep(
             matches.folder, folder / "fosse", seeds=1, epochs=15, units=64, seed=seed
         )
         first = matches.frames(matches.files()[0])
-        result["soccer_rating"] = soccer.rate(first, html=folder / "replay.html", overwrite=True)
-    return result
+        rating = soccer.rate(first, html=folder / "replay.html", overwrite=True)
+    record = Demo(
+        folder=str(folder),
+        skeleton_sweep=table.record,
+        skeleton_model=model.record,
+        soccer_sweep=fosse.record,
+        soccer_rating=rating.record,
+    )
+    return Result(record)
 
 
 def _copy_sample(target: Location) -> MatchStore:

@@ -7,9 +7,10 @@ import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from harray.errors import HarrayError
+from harray.results.general import Check, Diagnosis
+from harray.results.records import Result
 from harray.runtime.cluster.nodes import ask_nodes, await_worker
 from harray.runtime.cluster.session import connect
 from harray.runtime.runs.run import versions
@@ -18,8 +19,6 @@ from harray.soccer.pipeline.snapshots import take_snapshot
 from harray.soccer.playing.match import FrozenTeam, MatchSetup, try_start
 from harray.soccer.playing.programs import TEAM_HOME, Team, find_server, server_choice
 from harray.soccer.playing.sandbox import ALLOW_NAMESPACES, LOOPBACK, OPEN, PRIVATE
-
-Check = dict[str, str]
 
 OK, MISSING, FAILED = "ok", "missing", "failed"
 
@@ -37,7 +36,7 @@ def doctor(
     storage: Sequence[Where] = (),
     open_ports: bool = False,
     address: str | None = None,
-) -> dict[str, Any]:
+) -> Result[Diagnosis]:
     """Start Ray, the server and each team. "ok" is false if anything that was named fails."""
     sides, token = [Team.of(team) for team in teams], secrets.token_hex(8)
     setup = MatchSetup((), server_choice(server), open_ports=open_ports)
@@ -48,37 +47,31 @@ def doctor(
             try:
                 frozen.append(FrozenTeam.of(team.name, take_snapshot(team)))
             except (HarrayError, OSError) as error:
-                checks.append({"node": "driver", **_check(f"team {team.name}", FAILED, str(error))})
+                checks.append(Check(f"team {team.name}", FAILED, str(error)))
         try:
             for folder in locations(storage):
                 probe = folder / f".{token}.probe"
                 written = _checked(f"storage {folder}", partial(_write, probe))
-                if written["state"] == OK:
+                if written.state == OK:
                     probes.append((str(folder), probe))
                 else:
-                    checks.append({"node": "driver", **written})
+                    checks.append(written)
             answers = ask_nodes(partial(_examine, setup, frozen, bool(sides), probes, versions()))
         finally:
             for _, probe in probes:
                 probe.delete()
     for node, answer in answers.items():
-        rows = (
-            [_check("harray", FAILED, str(answer))] if isinstance(answer, HarrayError) else answer
-        )
-        size = _check("Ray", OK, f"{node.cpus} CPUs, {node.gpus} GPUs")
-        checks += [{"node": node.address, **row} for row in (size, *rows)]
-    return {"ok": all(check["state"] != FAILED for check in checks), "checks": checks}
-
-
-def _check(name: str, state: str, detail: str) -> Check:
-    return {"check": name, "state": state, "detail": detail}
+        rows = [Check("harray", FAILED, str(answer))] if isinstance(answer, HarrayError) else answer
+        size = Check("Ray", OK, f"{node.cpus} CPUs, {node.gpus} GPUs")
+        checks += [replace(row, node=node.address) for row in (size, *rows)]
+    return Result(Diagnosis(ok=all(check.state != FAILED for check in checks), checks=checks))
 
 
 def _checked(name: str, attempt: Callable[[], str], otherwise: str = FAILED) -> Check:
     try:
-        return _check(name, OK, attempt())
+        return Check(name, OK, attempt())
     except (HarrayError, OSError, ImportError) as error:
-        return _check(name, otherwise, str(error))
+        return Check(name, otherwise, str(error))
 
 
 def _examine(
@@ -93,13 +86,11 @@ def _examine(
     # Only `play` needs a server, so its absence is no failure unless something asks for it.
     absent = FAILED if setup.server or teams_named else MISSING
     found = _checked("rcssserver", lambda: str(find_server(setup.server)), absent)
-    rows.append(
-        _checked("rcssserver", partial(_run_server, setup)) if found["state"] == OK else found
-    )
-    if rows[-1]["state"] == OK:
+    rows.append(_checked("rcssserver", partial(_run_server, setup)) if found.state == OK else found)
+    if rows[-1].state == OK:
         rows += [_checked(f"team {team.name}", partial(_run_team, setup, team)) for team in teams]
     if not teams_named:
-        rows.append(_check("teams", MISSING, f"none named with --team; one is at {TEAM_HOME}"))
+        rows.append(Check("teams", MISSING, f"none named with --team; one is at {TEAM_HOME}"))
     return rows
 
 

@@ -10,6 +10,7 @@ import time
 
 import numpy as np
 import psutil
+import pyarrow.parquet as pq
 import pytest
 from safetensors.numpy import load_file
 
@@ -76,9 +77,11 @@ def products(folder, name):
     found = {}
     for file in folder.rglob("[!.]*"):
         path = str(file.relative_to(folder))
-        if "earlier/" in path or "_damaged/" in path:
+        if any(name in file.parts for name in ("earlier", "_damaged", "tune")):
             continue
-        if file.suffix in (".skeleton", ".parquet"):
+        if file.suffix == ".parquet":
+            found[path] = pq.read_table(file), pq.read_metadata(file).metadata[b"harray"]
+        elif file.suffix == ".skeleton":
             found[path] = hashlib.sha256(file.read_bytes()).hexdigest()
         elif file.name in ("model", "model.safetensors"):
             found[path] = {key: array.tobytes() for key, array in load_file(file).items()}

@@ -9,7 +9,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from harray import __version__
+import harray
 from harray.cli import general, skeleton, soccer
 from harray.cli.options import Parser
 from harray.errors import HarrayError, InputError
@@ -22,7 +22,7 @@ def build_parser() -> argparse.ArgumentParser:
         prog="harray",
         description="Skeleton action recognition and RoboCup 2D situation evaluation, on Ray.",
     )
-    parser.add_argument("--version", action="version", version=f"harray {__version__}")
+    parser.add_argument("--version", action="version", version=f"harray {harray.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for group in (general, skeleton, soccer):
         group.add_commands(commands)
@@ -52,7 +52,7 @@ def _run(arguments: argparse.Namespace) -> int:
         result = arguments.run(arguments)
     if result is None:
         return DONE
-    print(json.dumps(result, allow_nan=False) if arguments.json else arguments.show(result))
+    print(json.dumps(result, allow_nan=False) if arguments.json else harray.summary(result))
     sys.stdout.flush()
     return DONE if result.get("ok", True) else FAILED
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NoReturn, TypeVar
 
 from harray.errors import InputError
 from harray.methods import METHODS
 
 Item = TypeVar("Item")
-Result = dict[str, Any]
+Result = Mapping[str, Any]  # see harray.results, which `--help` does not import
 Commands = Any  # argparse does not publish the type of `add_subparsers`
 
 
@@ -24,14 +24,13 @@ def add_command(
     name: str,
     summary: str,
     run: Callable[[argparse.Namespace], Result | None],
-    show: Callable[[Result], str] = str,
     *,
     ray: bool = False,
     seed: bool = False,
 ) -> argparse.ArgumentParser:
     listed = summary.replace("%", "%%")  # argparse formats the help line
     parser: argparse.ArgumentParser = commands.add_parser(name, help=listed, description=summary)
-    parser.set_defaults(run=run, show=show)
+    parser.set_defaults(run=run)
     common = parser.add_argument_group("common options")
     common.add_argument("--json", action="store_true", help="print the result as JSON")
     if ray:
@@ -48,7 +47,12 @@ def add_output(parser: argparse.ArgumentParser, metavar: str, summary: str) -> N
 
 
 def add_method(parser: argparse.ArgumentParser, default: str) -> None:
-    parser.add_argument("--method", choices=METHODS, default=default, help=f"(default: {default})")
+    parser.add_argument(
+        "--method",
+        choices=METHODS,
+        default=default,
+        help=f"the published method, or harray's more accurate one (default: {default})",
+    )
 
 
 def seed_number(text: str) -> int:

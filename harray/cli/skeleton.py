@@ -15,7 +15,6 @@ from harray.cli.options import (
     given,
     list_of,
 )
-from harray.report import text
 
 _SOURCES = "a .skeleton file, a folder of them, or a zip or tar archive"
 _SHARED = ("method", "k", "k_per_class", "levels", "c", "seed", "address")
@@ -28,12 +27,12 @@ def add_commands(commands: Commands) -> None:
     group = parent.add_subparsers(required=True, metavar="COMMAND")
 
     summary = "write synthetic clips in NTU's format"
-    parser = add_command(group, "synth", summary, _synth, _written, ray=True, seed=True)
+    parser = add_command(group, "synth", summary, _synth, ray=True, seed=True)
     add_output(parser, "DIR", "the folder to write them into")
     parser.add_argument("--clips", required=True, type=int, metavar="N", help="NTU60 has 56880")
 
     summary = "parse NTU RGB+D files into a Parquet data set"
-    parser = add_command(group, "ingest", summary, _ingest, text.clips, ray=True)
+    parser = add_command(group, "ingest", summary, _ingest, ray=True)
     parser.add_argument("sources", nargs="+", metavar="SRC", help=_SOURCES)
     add_output(parser, "DATA", "the data set to make or add to")
     parser.add_argument("--exclude", metavar="LIST", help="a file that names clips to leave out")
@@ -41,7 +40,7 @@ def add_commands(commands: Commands) -> None:
     _add_sweep(group)
     _add_train(group)
 
-    parser = add_command(group, "predict", "label clips with a model", _predict, text.predictions)
+    parser = add_command(group, "predict", "label clips with a model", _predict)
     parser.add_argument("model", metavar="MODEL", help="a file from `train`")
     parser.add_argument("sources", nargs="+", metavar="SRC", help=_SOURCES)
     parser.add_argument("--top", type=int, metavar="N", help="classes to give (default: 3)")
@@ -55,8 +54,8 @@ def _add_ks(parser: ArgumentParser, kind: object, summary: str) -> None:
 
 
 def _add_sweep(group: Commands) -> None:
-    summary = "run K x L x protocol through Ray Tune"
-    parser = add_command(group, "sweep", summary, _sweep, text.skeleton_sweep, ray=True, seed=True)
+    summary = "score every combination of key poses, pyramid levels and protocol"
+    parser = add_command(group, "sweep", summary, _sweep, ray=True, seed=True)
     add = parser.add_argument
     add("data", metavar="DATA", help="a data set from `ingest`")
     add_output(parser, "RUN", "the folder for the results and the report")
@@ -74,7 +73,7 @@ def _add_sweep(group: Commands) -> None:
 
 def _add_train(group: Commands) -> None:
     summary = "train a model and save it"
-    parser = add_command(group, "train", summary, _train, text.skeleton_model, ray=True, seed=True)
+    parser = add_command(group, "train", summary, _train, ray=True, seed=True)
     add = parser.add_argument
     add("data", metavar="DATA", help="a data set from `ingest`")
     add_output(parser, "MODEL", "the model's file; its report is MODEL.html")
@@ -88,10 +87,6 @@ def _add_train(group: Commands) -> None:
 
 def _synth(arguments: Namespace) -> Result:
     return skeleton.synth(arguments.output, arguments.clips, **given(arguments, "seed", "address"))
-
-
-def _written(result: Result) -> str:
-    return f"{result['clips']:,} synthetic clips are in {result['folder']}"
 
 
 def _ingest(arguments: Namespace) -> Result:

@@ -15,44 +15,63 @@ from harray.cli.options import (
     seed_number,
 )
 from harray.errors import InputError
-from harray.report import text
 
 
 def add_commands(commands: Commands) -> None:
     _add_play(commands)
     parser = add_command(
-        commands, "ingest", "read game logs into a folder of matches", _ingest, text.logs, ray=True
+        commands, "ingest", "read game logs into a folder of matches", _ingest, ray=True
     )
     parser.add_argument(
         "logs", nargs="+", metavar="LOG", help="a game log, a folder of them, or an archive"
     )
     add_output(parser, "MATCHES", "the folder of matches to make or add to")
 
-    parser = add_command(
-        commands, "stats", "each pairing's results, with 95% intervals", _stats, text.standings
-    )
+    parser = add_command(commands, "stats", "each pairing's results, with 95% intervals", _stats)
     parser.add_argument("matches", metavar="MATCHES", help="a folder of matches")
 
 
 def _add_play(commands: Commands) -> None:
     parser = add_command(
-        commands, "play", "play a campaign of matches, or resume one", _play, _played, ray=True
+        commands, "play", "play a campaign of matches, or resume one", _play, ray=True
     )
     add = parser.add_argument
     add("--left", required=True, metavar="TEAM", help="a team's FOLDER, or NAME=FOLDER")
     add("--right", required=True, nargs="+", action="extend", metavar="TEAM", help="its opponents")
-    add("-n", "--matches", required=True, type=int, metavar="N", help="matches against each")
+    add(
+        "-n",
+        "--matches",
+        required=True,
+        type=int,
+        metavar="N",
+        help="matches against each opponent",
+    )
     add_output(parser, "MATCHES", "the campaign's folder")
     add("--server", metavar="PATH", help="rcssserver (default: HARRAY_RCSSSERVER, else on PATH)")
     add("--option", action="append", default=[], metavar="NAME=VALUE", help="a server option")
     add("--swap-sides", action="store_true", help="change sides in every second match")
     add("--add", action="store_true", help="add these teams to a campaign that holds others")
     add("--left-start", metavar="TEMPLATE", help="start command, like './go {host} {port} {name}'")
-    add("--right-start", action="append", metavar="TEMPLATE", help="one for all, or one for each")
+    add(
+        "--right-start",
+        action="append",
+        metavar="TEMPLATE",
+        help="the same for the opponents: give it once, or once for each",
+    )
     add("--attempts", type=int, metavar="N", help="tries for each match (default: 4)")
     add("--parallel", type=int, metavar="N", help="matches at a time (default: one a core)")
-    add("--start-timeout", type=float, metavar="S", help="wait for the next player (default: 20)")
-    add("--stall-timeout", type=float, metavar="S", help="wait for the next cycle (default: 60)")
+    add(
+        "--start-timeout",
+        type=float,
+        metavar="S",
+        help="seconds to wait for the next player to connect (default: 20)",
+    )
+    add(
+        "--stall-timeout",
+        type=float,
+        metavar="S",
+        help="seconds to wait for the next cycle (default: 60)",
+    )
     add("--seed", type=seed_number, help="seed of the player types (default: random)")
     add(
         "--frozen", action="store_true", help="resume with the teams as they began, if edited since"
@@ -75,13 +94,6 @@ def _play(arguments: Namespace) -> Result:
         **given(arguments, "server", "swap_sides", "add", "attempts", "parallel", "seed"),
         **given(arguments, "start_timeout", "stall_timeout", "address"),
         **given(arguments, "frozen", "allow_no_coach", "open_ports"),
-    )
-
-
-def _played(result: Result) -> str:
-    return (
-        f"{result['played']:,} matches stored, {result['new']:,} of them new; "
-        f"{result['failed']:,} failed attempts set aside"
     )
 
 

@@ -18,7 +18,6 @@ from harray.cli.options import (
     given,
     list_of,
 )
-from harray.report import text
 
 _SHARED = ("method", "hold_out", "seed", "address", "epochs", "units")
 _PAPER = ("inputs", "situations", "layers", "width", "learning_rate")
@@ -27,21 +26,31 @@ _MODEL = "a file from `train` (default: the model that comes with harray)"
 
 def add_commands(commands: Commands) -> None:
     summary = "compute the paper's tables, or search and test `best`, through Ray Tune"
-    parser = add_command(commands, "sweep", summary, _sweep, text.soccer_run, ray=True, seed=True)
+    parser = add_command(commands, "sweep", summary, _sweep, ray=True, seed=True)
     add_output(parser, "RUN", "the folder for the results and the report")
     add_method(parser, "paper")
-    parser.add_argument("--seeds", type=int, metavar="N", help="trainings (default: 5; for best 3)")
+    parser.add_argument(
+        "--seeds",
+        type=int,
+        metavar="N",
+        help="times to train each network (default: 5; for best 3)",
+    )
     paper = _add_training(parser, list_of, "2,24,46", "3,5")
-    paper.add_argument("--lstm-seeds", type=int, metavar="N", help="at most --seeds (default: 2)")
+    paper.add_argument(
+        "--lstm-seeds",
+        type=int,
+        metavar="N",
+        help="times to train each LSTM, up to --seeds (default: 2)",
+    )
 
     summary = "train a situation model and save it"
-    parser = add_command(commands, "train", summary, _train, text.soccer_run, ray=True, seed=True)
+    parser = add_command(commands, "train", summary, _train, ray=True, seed=True)
     add_output(parser, "MODEL", "the model's file; its report is MODEL.html")
     add_method(parser, "best")
     add_overwrite(parser)
     _add_training(parser, lambda kind: kind, "46", "3")
 
-    parser = add_command(commands, "rate", "rate every cycle of a match", _rate, text.ratings)
+    parser = add_command(commands, "rate", "rate every cycle of a match", _rate)
     parser.add_argument("log", metavar="LOG", help="a game log, or a stored match's .parquet file")
     parser.add_argument("--model", help=_MODEL)
     parser.add_argument(
@@ -54,7 +63,12 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--host", help="the server's machine (default: 127.0.0.1)")
     parser.add_argument("--port", type=int, help="the players' port (default: 6000)")
     parser.add_argument("--model", help=_MODEL)
-    parser.add_argument("--timeout", type=float, metavar="S", help="silence to bear (default: 15)")
+    parser.add_argument(
+        "--timeout",
+        type=float,
+        metavar="S",
+        help="seconds without a packet before giving up (default: 15)",
+    )
 
 
 def _add_training(
@@ -66,12 +80,20 @@ def _add_training(
     add("--epochs", type=int, metavar="N", help="the most epochs of any network")
     paper = parser.add_argument_group("the paper's method")
     add = paper.add_argument
-    add("--inputs", type=values(int), help=f"coordinates of a situation (default: {inputs})")
-    add("--situations", type=values(int), help=f"the current one included (default: {situations})")
+    add(
+        "--inputs",
+        type=values(int),
+        help=f"2: the ball; 24: and the left team; 46: everyone (default: {inputs})",
+    )
+    add(
+        "--situations",
+        type=values(int),
+        help=f"frames that a network sees, with the current one (default: {situations})",
+    )
     add("--layers", type=values(int), help="the DNN's hidden layers (default: 20)")
-    add("--width", type=values(int), help="their width (default: 16)")
-    add("--learning-rate", type=values(float), help="the DNN's (default: 0.001)")
-    add("--units", type=int, help="the LSTM's (default: 512)")
+    add("--width", type=values(int), help="the width of those layers (default: 16)")
+    add("--learning-rate", type=values(float), help="the DNN's learning rate (default: 0.001)")
+    add("--units", type=int, help="the LSTM's units (default: 512)")
     return paper
 
 
@@ -90,11 +112,14 @@ def _rate(arguments: Namespace) -> Result:
 
 
 def _live(arguments: Namespace) -> None:
+    from harray.report.text import live_line
+
     in_place = arguments.stdout.isatty() and not arguments.json
     try:
         for cycle in soccer.live(**given(arguments, "host", "port", "model", "timeout")):
-            line = (json.dumps if arguments.json else text.live_line)(cycle.as_dict())
+            line = json.dumps(cycle.as_dict()) if arguments.json else live_line(cycle)
             arguments.stdout.write(f"\r\x1b[K{line}" if in_place else f"{line}\n")
             arguments.stdout.flush()
     finally:
-        arguments.stdout.write("\n" * in_place)
+        if in_place:
+            arguments.stdout.write("\n")

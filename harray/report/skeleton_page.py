@@ -3,63 +3,75 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
-from harray.report import charts, skeleton_tables
-from harray.report.html import Markup, note, page, provenance, section, table_section, tag
+from harray.report import skeleton_tables
+from harray.report.pages import page
 from harray.report.table import Table, percent
-from harray.runtime.revisions import identity_of
+from harray.results.skeleton import Confusion, SkeletonSweep, SkeletonTraining, TestedCell
+from harray.runtime.revisions import identity
 
-Row = dict[str, Any]
-Gallery = dict[str, list[Any]]  # a title -> its stick figures
-
-_PAIRS = 10
+_MISTAKES_SHOWN = 10
 
 
-def skeleton_page(record: Row, results: Sequence[Row], gallery: Gallery) -> str:
-    """`results` carry their confusion matrices; each protocol's best is shown in detail."""
-    best = {row["protocol"]: row for row in sorted(results, key=lambda row: row["accuracy"] or 0)}
-    figures = [
-        tag("figure", [charts.stick_figure(pose) for pose in poses], tag("figcaption", title))
-        for title, poses in gallery.items()
-    ]
+@dataclass(frozen=True)
+class StickFigure:
+    bodies: list[list[list[float]]]  # each body's bones as x1, y1, x2, y2, in body sizes from zero
+
+    @property
+    def reach(self) -> float:
+        return max(1.5, *(abs(x) + 0.2 for body in self.bodies for bone in body for x in bone[::2]))
+
+
+Gallery = dict[str, list[StickFigure]]  # by caption
+
+
+@dataclass(frozen=True)
+class Detail:
+    """A cell that the report shows class by class."""
+
+    cell: TestedCell
+    confusion: Confusion
+
+    @property
+    def name(self) -> str:
+        cell = self.cell
+        return f"{cell.protocol}, {percent(cell.accuracy)}% of {cell.test_clips:,} clips"
+
+    @property
+    def recalls(self) -> list[tuple[float, str]]:
+        classes, rows = self.confusion.classes, enumerate(self.confusion.counts)
+        return sorted((row[true] / sum(row), classes[true]) for true, row in rows if sum(row))
+
+    @property
+    def mistakes(self) -> Table:
+        classes = self.confusion.classes
+        found = sorted(
+            (-count, classes[true], classes[taken], count / sum(row))
+            for true, row in enumerate(self.confusion.counts)
+            for taken, count in enumerate(row)
+            if count and taken != true
+        )
+        rows = [[true, taken, str(-n), percent(share)] for n, true, taken, share in found]
+        header = ["true class", "taken for", "clips", "% of class"]
+        return Table(f"Most confused pairs ({self.name})", header, rows[:_MISTAKES_SHOWN])
+
+
+def skeleton_page(
+    record: SkeletonSweep | SkeletonTraining, details: Sequence[Detail], gallery: Gallery
+) -> str:
+    if isinstance(record, SkeletonSweep):
+        tables = skeleton_tables.sweep_tables(record)
+    else:
+        tables = [skeleton_tables.grid_table("Accuracy in %", [each.cell for each in details])]
+    title = f"Skeleton actions: {record.method} method"
     return page(
-        f"Skeleton actions: {record['method']} method{', synthetic clips' * record['synthetic']}",
-        identity_of(record),
-        [note(line) for line in skeleton_tables.notes(record)],
-        [table_section(table) for table in skeleton_tables.tables(record, results)],
-        section("Key poses", tag("div", figures, class_="gallery")),
-        [_details(best[protocol]) for protocol in sorted(best) if best[protocol]["test_clips"]],
-        provenance(record),
+        "skeleton.html",
+        f"{title}, synthetic clips" if record.synthetic else title,
+        identity(record.settings, record.revision),
+        skeleton_tables.notes(record),
+        record=record,
+        tables=tables,
+        gallery=gallery,
+        details=[detail for detail in details if detail.confusion.clips],
     )
-
-
-def _details(row: Row) -> list[Markup]:
-    classes, counts = row["classes"], row["confusion"]
-    which = f"{row['protocol']}, {percent(row['accuracy'])}% of {row['test_clips']:,} clips"
-    shares = [(classes[i], line[i] / sum(line)) for i, line in enumerate(counts) if sum(line)]
-    mistakes = sorted(
-        (-count, classes[true], classes[taken], count / sum(line))
-        for true, line in enumerate(counts)
-        for taken, count in enumerate(line)
-        if count and taken != true
-    )
-    pairs = [
-        [true, taken, str(-count), percent(share)]
-        for count, true, taken, share in mistakes[:_PAIRS]
-    ]
-    return [
-        section(
-            f"Confusion matrix ({which})",
-            note(f"K = {row['k']}, L = {row['levels']}. Rows are the true classes."),
-            tag("div", charts.confusion_chart(classes, counts), class_="wide"),
-        ),
-        section(f"Accuracy by class ({which})", charts.bars(sorted(shares, key=lambda s: s[1]))),
-        table_section(
-            Table(
-                f"Most confused pairs ({which})",
-                ["true class", "taken for", "clips", "% of class"],
-                pairs,
-            )
-        ),
-    ]

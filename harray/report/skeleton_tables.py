@@ -3,60 +3,59 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
-from harray.report.table import Table, percent
-
-Row = dict[str, Any]
+from harray.report.table import Table, note_lines, percent
+from harray.results.skeleton import Cell, SkeletonSweep, SkeletonTraining, TestedCell
 
 SYNTHETIC = "The clips are synthetic: these figures say nothing about real actions."
 
 
-def _k(row: Row) -> str:
-    return str(row["k"]) if isinstance(row["k"], int) else ",".join(map(str, row["k"]))
+def _k(cell: Cell) -> str:
+    return str(cell.k) if isinstance(cell.k, int) else ",".join(map(str, cell.k))
 
 
-def grid_table(title: str, rows: Sequence[Row]) -> Table:
+def _published(cell: Cell) -> float | None:
+    return cell.paper_accuracy if isinstance(cell, TestedCell) else None
+
+
+def grid_table(title: str, cells: Sequence[Cell]) -> Table:
     """K down, and protocol and L across, as in the paper's Table 1."""
-    several_c = len({row["c"] for row in rows}) > 1
-    cells = {
-        (_k(row) + f", C={row['c']:g}" * several_c, f"{row['protocol']} L={row['levels']}"): row
-        for row in rows
-    }
-    lines, columns = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
+    several_c = len({cell.c for cell in cells}) > 1
+    placed = {}
+    for cell in cells:
+        line = f"{_k(cell)}, C={cell.c:g}" if several_c else _k(cell)
+        placed[line, f"{cell.protocol} L={cell.levels}"] = cell
+    lines, columns = (list(dict.fromkeys(names)) for names in zip(*placed, strict=True))
+    grid = [[placed.get((line, column)) for column in columns] for line in lines]
 
-    def shown(row: Row | None) -> str:
-        if row is None:  # several grids may leave gaps
+    def shown(cell: Cell | None) -> str:
+        if cell is None:  # several grids, or a search, leave gaps
             return "-"
-        paper = row.get("paper_accuracy")
-        return percent(row["accuracy"]) + (f" ({percent(paper)})" if paper else "")
+        paper = _published(cell)
+        return percent(cell.accuracy) + (f" ({percent(paper)})" if paper else "")
 
-    compared = any(row.get("paper_accuracy") for row in rows)
+    compared = any(map(_published, cells))
     return Table(
         title,
         ["K", *columns],
-        [[line, *(shown(cells.get((line, column))) for column in columns)] for line in lines],
-        "In brackets: the paper's figure, on the whole of NTU60." * compared,
-        [[None, *(cells.get((line, c), {}).get("accuracy") for c in columns)] for line in lines],
+        [[line, *map(shown, row)] for line, row in zip(lines, grid, strict=True)],
+        "In brackets: the paper's figure, on the whole of NTU60." if compared else "",
+        [[None, *(cell.accuracy if cell else None for cell in row)] for row in grid],
     )
 
 
-def tables(record: Row, results: Sequence[Row]) -> list[Table]:
-    if "validation" not in record:
-        title = "Accuracy" if "scored_on" in record else "Table 1: accuracy"
-        return [grid_table(f"{title} in %", results)]
-    held_out = record.get("held_out", "subjects")
+def sweep_tables(sweep: SkeletonSweep) -> list[Table]:
+    if not sweep.validation:
+        return [grid_table("Table 1: accuracy in %", sweep.results)]
     chosen = [
-        [row["protocol"], _k(row), str(row["levels"]), f"{row['c']:g}", percent(row["accuracy"])]
-        for row in results
+        [cell.protocol, _k(cell), str(cell.levels), f"{cell.c:g}", percent(cell.accuracy)]
+        for cell in sweep.results
     ]
     return [
-        grid_table(f"Accuracy in % on {held_out} held out of training", record["validation"]),
+        grid_table(f"Accuracy in % on {sweep.held_out} held out of training", sweep.validation),
         Table("The chosen settings, scored once", ["protocol", "K", "L", "C", "test %"], chosen),
     ]
 
 
-def notes(record: Row) -> list[str]:
-    return [SYNTHETIC] * record["synthetic"] + [
-        f"Note: {note}." for note in record.get("notes", ())
-    ]
+def notes(record: SkeletonSweep | SkeletonTraining) -> list[str]:
+    return ([SYNTHETIC] if record.synthetic else []) + note_lines(record.notes)

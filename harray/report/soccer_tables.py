@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
-from harray.report.table import Table, bounds, percent
-
-Row = dict[str, Any]
+from harray.report.table import Table, bounds, note_lines, percent
+from harray.results.matches import PairingResults
+from harray.results.situations import ErrorRow, ProbabilityRow, Scores, SoccerRun
 
 _TITLES = {
     2: "Table 2: SituationScore MAE in cycles, Models 1 to 4",
@@ -23,105 +22,102 @@ _CONTEXT = (
 _NETWORK = ("layers", "width", "learning_rate")
 
 
-def _with_spread(row: Row, key: str, digits: int = 2) -> str:
-    return f"{row[key]:.{digits}f}" + (
-        f" ±{row['spread']:.{digits}f}" if row["spread"] is not None else ""
-    )
+def _with_spread(mean: float, spread: float | None, digits: int = 2) -> str:
+    return f"{mean:.{digits}f}" + ("" if spread is None else f" ±{spread:.{digits}f}")
 
 
-def _paper_table(title: str, rows: Sequence[Row], note: str) -> Table:
-    varied = [key for key in _NETWORK if len({row.get(key) for row in rows}) > 1]
-    cells = {
-        (
-            (row["model"], str(row["situations"]), *(f"{row[k]:g}" for k in varied)),
-            row["inputs"],
-        ): row
-        for row in rows
-    }
-    lines, columns = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
+def _paper_table(title: str, rows: Sequence[ErrorRow]) -> Table:
+    varied = [key for key in _NETWORK if len({getattr(row, key) for row in rows}) > 1]
+    placed = {}
+    for row in rows:
+        line = row.model, str(row.situations), *(f"{getattr(row, key):g}" for key in varied)
+        placed[line, row.inputs] = row
+    lines, columns = (list(dict.fromkeys(names)) for names in zip(*placed, strict=True))
 
-    def shown(row: Row | None) -> str:
+    def shown(row: ErrorRow | None) -> str:
         if row is None:  # several grids may leave gaps
             return "-"
-        return _with_spread(row, "mae") + (
-            f" ({row['paper_mae']:.2f})" if row.get("paper_mae") else ""
-        )
+        paper = f" ({row.paper_mae:.2f})" if row.paper_mae else ""
+        return _with_spread(row.mae, row.spread) + paper
 
     header = ["model", "situations", *varied, *(f"{inputs} inputs" for inputs in columns)]
-    return Table(
-        title,
-        header,
-        [[*line, *(shown(cells.get((line, c))) for c in columns)] for line in lines],
-        note,
-    )
+    cells = [[*line, *(shown(placed.get((line, inputs))) for inputs in columns)] for line in lines]
+    compared = rows[0].table == 5 and any(row.paper_mae for row in rows)
+    return Table(title, header, cells, _CONTEXT if compared else "")
 
 
-def _scored_tables(scored: Row, suffix: str) -> list[Table]:
+def _error_table(title: str, rows: Sequence[ErrorRow]) -> Table:
+    digits = 3 if rows[0].table == "positions" else 2
+    lines = [
+        [row.model, _with_spread(row.mae, row.spread, digits), bounds(row.interval, f".{digits}f")]
+        for row in rows
+    ]
+    return Table(title, ["model", "MAE", "95% over matches"], lines)
+
+
+def _probability_table(title: str, rows: Sequence[ProbabilityRow]) -> Table:
+    lines = [
+        [
+            row.model,
+            _with_spread(row.brier_skill, row.spread, 3),
+            bounds(row.interval, ".3f"),
+            f"{row.auroc:.3f}",
+            f"{row.average_precision:.3f}",
+        ]
+        for row in rows
+    ]
+    header = ["model", "Brier skill", "95% over matches", "AUROC", "average precision"]
+    return Table(title, header, lines)
+
+
+def _scored_tables(scores: Scores, suffix: str) -> list[Table]:
     found = []
     for table, title in _TITLES.items():
-        rows = [row for row in scored["results"] if row["table"] == table]
-        if rows and isinstance(table, int):
-            compared = table == 5 and any(row.get("paper_mae") for row in rows)
-            found.append(_paper_table(title + suffix, rows, _CONTEXT * compared))
-        elif rows:
-            digits = 3 if table == "positions" else 2
-            lines = [
-                [r["model"], _with_spread(r, "mae", digits), bounds(r["interval"], f".{digits}f")]
-                for r in rows
-            ]
-            found.append(Table(title + suffix, ["model", "MAE", "95% over matches"], lines))
-    if chances := scored.get("probability"):
-        header = ["model", "Brier skill", "95% over matches", "AUROC", "average precision"]
-        lines = [
-            [r["model"], _with_spread(r, "brier_skill", 3), bounds(r["interval"], ".3f")]
-            + [f"{r[key]:.3f}" for key in ("auroc", "average_precision")]
-            for r in chances
-        ]
-        found.append(Table(f"Goal probability, every cycle and both teams{suffix}", header, lines))
+        if rows := [row for row in scores.results if row.table == table]:
+            lay_out = _paper_table if isinstance(table, int) else _error_table
+            found.append(lay_out(title + suffix, rows))
+    if scores.probability:
+        title = f"Goal probability, every cycle and both teams{suffix}"
+        found.append(_probability_table(title, scores.probability))
     return found
 
 
-def tables(record: Row) -> list[Table]:
-    held_out = (
-        _scored_tables(record["held_out"], " (held-out pairing)") if record["held_out"] else []
-    )
-    return _scored_tables(record, "") + held_out
+def tables(run: SoccerRun) -> list[Table]:
+    held_out = _scored_tables(run.held_out, " (held-out pairing)") if run.held_out else []
+    return _scored_tables(Scores(run.results, run.probability), "") + held_out
 
 
-def search_tables(record: Row) -> list[Table]:
+def search_tables(run: SoccerRun) -> list[Table]:
     found = []
-    for network in record.get("chosen", ()):
-        rows = [row for row in record["search"] if row["network"] == network]
-        keys = [key for key in rows[0] if key != "network"]
-        lines = [[f"{row[key]:.4g}" for key in keys] for row in rows]
-        found.append(Table(f"Search for the {network}", [k.replace("_", " ") for k in keys], lines))
+    for network in run.chosen:
+        if rows := [row for row in run.search if row["network"] == network]:
+            keys = [key for key in rows[0] if key != "network"]
+            lines = [[f"{row[key]:.4g}" for key in keys] for row in rows]
+            header = [key.replace("_", " ") for key in keys]
+            found.append(Table(f"Search for the {network}", header, lines))
     return found
 
 
-def notes(record: Row) -> list[str]:
-    matches, windows = record["matches"], record["windows"]
-    parts = ", ".join(
-        f"{part} {matches[part]} ({windows[part]})" for part in matches if matches[part]
+def notes(run: SoccerRun) -> list[str]:
+    parts = (
+        f"{part} {count} ({run.windows[part]})" for part, count in run.matches.items() if count
     )
-    dropped = f"{windows['dropped']} windows crossed a kick-off and were dropped"
-    return [
-        f"Matches (and windows): {parts}; {dropped}.",
-        *(f"Note: {n}." for n in record["notes"]),
-    ]
+    dropped = f"{run.windows['dropped']} windows crossed a kick-off and were dropped"
+    return [f"Matches (and windows): {', '.join(parts)}; {dropped}.", *note_lines(run.notes)]
 
 
-def standings_table(pairings: Sequence[Row]) -> Table:
-    def line(row: Row) -> list[str]:
-        difference = "-" if row["goal_difference"] is None else f"{row['goal_difference']:+.2f}"
-        wins = [100 * edge for edge in row["win_rate_interval"] or ()]
+def standings_table(pairings: Sequence[PairingResults]) -> Table:
+    def line(row: PairingResults) -> list[str]:
+        difference = "-" if row.goal_difference is None else f"{row.goal_difference:+.2f}"
+        wins = [100 * edge for edge in row.win_rate_interval or ()]
         return [
-            f"{row['team']} v {row['opponent']}",
-            str(row["matches"]),
-            f"{row['wins']}-{row['draws']}-{row['losses']}",
-            f"{row['goals_for']}:{row['goals_against']}",
-            f"{percent(row['win_rate'])} ({bounds(wins, '.1f')})",
-            f"{difference} ({bounds(row['goal_difference_interval'], '+.2f')})",
-            ", ".join(f"{cause} {count}" for cause, count in row["failures"].items()) or "none",
+            f"{row.team} v {row.opponent}",
+            str(row.matches),
+            f"{row.wins}-{row.draws}-{row.losses}",
+            f"{row.goals_for}:{row.goals_against}",
+            f"{percent(row.win_rate)} ({bounds(wins, '.1f')})",
+            f"{difference} ({bounds(row.goal_difference_interval, '+.2f')})",
+            ", ".join(f"{cause} {count}" for cause, count in row.failures.items()) or "none",
         ]
 
     header = ["pairing", "matches", "W-D-L", "goals", "win %", "goal difference", "failures"]

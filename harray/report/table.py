@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import io
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+
+_RULE_UNDER_HEADER = (
+    "    \n    \n -  \n    \n    \n    \n    \n    \n"  # in the form of Rich's boxes
+)
+_NEVER_WRAP = 100_000
 
 
 @dataclass(frozen=True)
@@ -15,11 +21,31 @@ class Table:
     heat: Sequence[Sequence[float | None]] = ()  # for a page: a value to shade each cell by
 
     def text(self) -> str:
-        lines = [[printable(cell) for cell in row] for row in (self.header, *self.rows)]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        lines.insert(1, ["-" * width for width in widths])
-        body = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-        return "\n".join(filter(None, [printable(self.title), *body, self.note]))
+        import rich.table
+        from rich.box import Box
+        from rich.console import Console
+
+        rule = Box(_RULE_UNDER_HEADER)
+        table = rich.table.Table(
+            *map(printable, self.header), box=rule, show_edge=False, padding=(0, 1, 0, 0)
+        )
+        for row in self.rows:
+            table.add_row(*map(printable, row))
+        sink = io.StringIO()
+        # Names are never taken for Rich's markup.
+        plain = {"markup": False, "emoji": False, "highlight": False, "force_jupyter": False}
+        Console(file=sink, width=_NEVER_WRAP, color_system=None, **plain).print(table)  # type: ignore[arg-type]
+        lines = (line.rstrip() for line in sink.getvalue().splitlines())
+        return "\n".join(filter(None, [printable(self.title), *lines, self.note]))
+
+    def shaded_rows(self) -> Iterator[list[tuple[str, float]]]:
+        """Each cell with the opacity of its shading, or zero."""
+        values = [value for row in self.heat for value in row if value is not None]
+        low, span = min(values, default=0), max(values, default=0) - min(values, default=0)
+        for index, row in enumerate(self.rows):
+            heat = self.heat[index] if self.heat else [None] * len(row)
+            shades = [0 if v is None else 0.08 + 0.52 * (v - low) / (span or 1) for v in heat]
+            yield [(cell, round(shade, 2)) for cell, shade in zip(row, shades, strict=True)]
 
 
 def printable(text: str) -> str:
@@ -33,3 +59,7 @@ def percent(share: float | None) -> str:
 
 def bounds(interval: Sequence[float] | None, form: str = ".2f") -> str:
     return f"{interval[0]:{form}} to {interval[1]:{form}}" if interval else "-"
+
+
+def note_lines(notes: Sequence[str]) -> list[str]:
+    return [f"Note: {note}." for note in notes]

@@ -5,10 +5,9 @@ from __future__ import annotations
 import sys
 import time
 from types import TracebackType
+from typing import Any
 
-_TERMINAL_INTERVAL = 0.2
 _LOG_INTERVAL = 15.0
-_BAR_WIDTH = 24
 
 
 def duration(seconds: float) -> str:
@@ -18,7 +17,21 @@ def duration(seconds: float) -> str:
 
 
 def say(message: str) -> None:
-    print(("\r\x1b[K" if sys.stderr.isatty() else "") + message, file=sys.stderr, flush=True)
+    print(message, file=sys.stderr, flush=True)
+
+
+def _new_bar() -> Any:
+    from rich import progress
+    from rich.console import Console
+
+    return progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(24),
+        progress.TextColumn("{task.fields[state]}", markup=False),
+        console=Console(file=sys.stderr),
+        refresh_per_second=4,
+        redirect_stdout=False,
+    )
 
 
 class Progress:
@@ -26,10 +39,13 @@ class Progress:
 
     def __init__(self, title: str, total: int, done: int = 0, quiet: bool = False) -> None:
         self._title, self._total, self._done, self._done_before = title, total, done, done
-        self._quiet, self._terminal = quiet, sys.stderr.isatty() and not quiet
+        self._quiet, self._bar = quiet, _new_bar() if sys.stderr.isatty() and not quiet else None
         self._started = self._shown = time.monotonic()
 
     def __enter__(self) -> Progress:
+        if self._bar:
+            self._task = self._bar.add_task(self._title, state="")
+            self._bar.start()
         self._show("started")
         return self
 
@@ -38,23 +54,23 @@ class Progress:
     ) -> None:
         elapsed = duration(time.monotonic() - self._started)
         self._show(f"{'stopped after' if error else 'took'} {elapsed}")
-        if self._terminal:
-            print(file=sys.stderr)
+        if self._bar:
+            self._bar.stop()
 
     def advance(self, units: int = 1) -> None:
-        self._done += units
-        now = time.monotonic()
-        interval = _TERMINAL_INTERVAL if self._terminal else _LOG_INTERVAL
-        if now - self._shown >= interval and self._done_before < self._done < self._total:
+        self.reach(self._done + units, self._total)
+
+    def reach(self, done: int, total: int) -> None:
+        """The total may grow, as a search finds more to try."""
+        self._done, self._total, now = done, max(total, self._total), time.monotonic()
+        is_due = self._bar is not None or now - self._shown >= _LOG_INTERVAL
+        if is_due and self._done_before < self._done < self._total:
             pace = (now - self._started) / (self._done - self._done_before)
             self._show(f"{duration(pace * (self._total - self._done))} left")
 
     def _show(self, note: str) -> None:
-        self._shown = time.monotonic()
-        count = f"{self._done:,}/{self._total:,}, {note}"
-        if self._terminal:
-            bar = "#" * (_BAR_WIDTH * self._done // max(self._total, 1))
-            line = f"\r\x1b[K{self._title} [{bar:{_BAR_WIDTH}}] {count}"
-            print(line, end="", file=sys.stderr, flush=True)
+        self._shown, state = time.monotonic(), f"{self._done:,}/{self._total:,}, {note}"
+        if self._bar:
+            self._bar.update(self._task, completed=self._done, total=self._total, state=state)
         elif not self._quiet:
-            say(f"{self._title}: {count}")
+            say(f"{self._title}: {state}")

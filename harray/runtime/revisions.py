@@ -14,7 +14,7 @@ from typing import Any
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^ *from (harray[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 # These move and show results, and decide none.
-_PLUMBING = ("harray.errors", "harray.report", "harray.runtime")
+_PLUMBING = ("harray.errors", "harray.report", "harray.results", "harray.runtime")
 
 
 @cache
@@ -65,9 +65,9 @@ def revision(module: str) -> str:
     return _digest(map(_statements, _with_imports(module, _PLUMBING)))
 
 
-def identity_of(record: Mapping[str, Any]) -> str:
-    """Names the inputs, settings and code that a run's record comes from."""
-    return _digest([json.dumps([record.get("settings"), record.get("revision")], sort_keys=True)])
+def identity(settings: Mapping[str, Any] | None, revision: str | None) -> str:
+    """Names the inputs, settings and code that a run's work comes from."""
+    return _digest([json.dumps([settings, revision], sort_keys=True)])
 
 
 @cache

@@ -19,17 +19,17 @@ from harray.runtime.storage.locations import Location, Where
 from harray.runtime.storage.model_file import load_model, model_bytes
 from harray.runtime.storage.outputs import claim_files
 from harray.skeleton.clip import Clip
-from harray.skeleton.fitting import Training, fit_best, fit_paper
 from harray.skeleton.formats.arrays import as_clips
 from harray.skeleton.layout import KINECT1, KINECT2, Layout, layout_for
 from harray.skeleton.learning.calibration import (
     FEWEST_GROUPS,
-    assign_folds,
-    fit_gain,
     probabilities,
 )
+from harray.skeleton.learning.examples import Split
 from harray.skeleton.learning.settings import ClassKs, Settings
+from harray.skeleton.learning.workspace import ClipList, Workspace
 from harray.skeleton.models import KIND, Recogniser
+from harray.skeleton.training import examples_of, train_recogniser
 
 _MOST_NAMED = 20
 
@@ -81,7 +81,7 @@ class KeyPoseClassifier(ClassifierMixin, BaseEstimator):
         if any(label is None or label != label for label in labels):
             raise InputError("a label is missing; label that clip or leave it out")
         try:
-            names, classes = np.unique(labels, return_inverse=True)
+            names = np.unique(labels)
         except TypeError as error:
             raise InputError(f"the labels cannot be sorted ({error}); use one type") from error
         if len(names) < 2:
@@ -89,27 +89,21 @@ class KeyPoseClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"training needs clips of at least two classes{empty}")
         if len(clips) < len(given):
             warnings.warn(f"{_name_empty(given)}; left out of training", stacklevel=2)
-        if owners is not None and len(set(owners.tolist())) < FEWEST_GROUPS:
+        joints, everything = clips[0].joints.shape[1], np.ones(len(clips), bool)
+        examples = examples_of(labels, owners, layout_for(self.layout, joints), joints)
+        split = Split("all", everything, ~everything)
+        if owners is not None and not examples.holds_out_groups(split):
             warnings.warn(
                 f"with fewer than {FEWEST_GROUPS} groups, probabilities are calibrated on clips "
                 "held out at random, and may be too sure of a new group",
                 stacklevel=2,
             )
-        joints, seed = clips[0].joints.shape[1], _seed(self.random_state)
-        job = Training(
-            clips,
-            classes,
-            names.tolist(),
-            assign_folds(classes, owners, seed),
-            layout_for(self.layout, joints),
-            settings,
-            seed,
-        )
-        model, held_out = fit_best(job) if self.method == "best" else fit_paper(job)
-        self.classes_ = names
-        self.recogniser_ = Recogniser(
-            model, joints, names.tolist(), fit_gain(held_out), settings.cell() | {"seed": seed}
-        )
+        if not isinstance(settings.k, int):  # given in the order of `classes_`
+            ks = dict(zip(names.tolist(), settings.class_ks(len(names)), strict=True))
+            settings = dataclasses.replace(settings, k=tuple(ks[name] for name in examples.labels))
+        workspace, seed = Workspace(ClipList(clips)), _seed(self.random_state)
+        recogniser, _ = train_recogniser(workspace, examples, split, settings, seed)
+        self.classes_, self.recogniser_ = names, recogniser.with_sorted_classes()
         return self
 
     def _scores(self, X: Iterable[ArrayLike]) -> np.ndarray:

@@ -47,6 +47,15 @@ def from_array(recording: ArrayLike) -> Clip:
     return usable(Clip(frames, tracks, joints))
 
 
+def to_array(clip: Clip, frames: int | None = None) -> np.ndarray:
+    """(frames, bodies, joints, 3), with NaN where a body is absent."""
+    frames = clip.frames.max(initial=-1) + 1 if frames is None else frames
+    shape = frames, clip.tracks.max(initial=-1) + 1, *clip.joints.shape[1:]
+    dense = np.full(shape, np.nan, np.float32)
+    dense[clip.frames, clip.tracks] = clip.joints
+    return dense
+
+
 def usable(clip: Clip) -> Clip:
     """The rows that hold a body, with no NaN left in them. The clip's joints are mended in place.
 

@@ -1,36 +1,34 @@
-"""Key poses as the line segments of stick figures, for reports."""
+"""Key poses as stick figures, for reports."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from harray.skeleton.datasets.ntu_classes import class_name
-from harray.skeleton.formats.ntu import JOINTS
-from harray.skeleton.layout import KINECT2
+from harray.report.skeleton_page import Gallery, StickFigure
+from harray.skeleton.layout import Layout
+from harray.skeleton.learning.examples import Examples, Split
+from harray.skeleton.learning.settings import Settings
 
 _A_CLASS = 4
 _HALF_PRESENT = 0.5  # a key pose's second body fades to zeros as fewer of its frames have one
 
 
-def _figure(bodies: np.ndarray) -> list[list[list[float]]]:
-    """For each body, its bones as x1, y1, x2, y2, seen from the front."""
-    bones = bodies[:, np.array(KINECT2.bones), :2] - bodies[..., :2].mean(axis=(0, 1))
-    return bones.reshape(len(bodies), -1, 4).astype(float).round(2).tolist()
+def _figure(bodies: np.ndarray, layout: Layout) -> StickFigure:
+    """Seen from the front."""
+    bones = bodies[:, np.array(layout.bones), :2] - bodies[..., :2].mean(axis=(0, 1))
+    return StickFigure(bones.reshape(len(bodies), -1, 4).astype(float).round(2).tolist())
 
 
-def paper_gallery(
-    centres: np.ndarray, ks: Sequence[int], actions: Sequence[int]
-) -> dict[str, list]:
-    gallery = {}
-    for action, own in zip(actions, np.split(centres, np.cumsum(ks)[:-1]), strict=True):
-        poses = own[:_A_CLASS].reshape(-1, 2, JOINTS, 3)
+def gallery(key_poses: np.ndarray, examples: Examples, split: Split, settings: Settings) -> Gallery:
+    layout = examples.layout
+    if settings.method == "best":
+        return {"The whole body's codebook": [_figure(pose[None], layout) for pose in key_poses]}
+    trained, figures = examples.trained(split), {}
+    ends = np.cumsum(settings.class_ks(len(trained)))
+    for index, own in zip(trained, np.split(key_poses, ends[:-1]), strict=True):
+        poses = own[:_A_CLASS].reshape(-1, 2, examples.joints, 3)
         spread = poses.std(axis=2).sum(axis=2)
         shown = spread >= _HALF_PRESENT * spread[:, :1]
-        gallery[class_name(action)] = [_figure(p[s]) for p, s in zip(poses, shown, strict=True)]
-    return gallery
-
-
-def best_gallery(key_poses: np.ndarray) -> dict[str, list]:
-    return {"The whole body's codebook": [_figure(pose[None]) for pose in key_poses]}
+        pairs = zip(poses, shown, strict=True)
+        figures[str(examples.labels[index])] = [_figure(pose[s], layout) for pose, s in pairs]
+    return figures

@@ -106,6 +106,10 @@ KINECT1 = Layout(
 _NAMED = {"kinect2": KINECT2, "kinect1": KINECT1}
 
 
+def named_layout(name: str) -> Layout:
+    return _NAMED[name]
+
+
 def layout_for(layout: str | Layout, joints: int) -> Layout:
     """The layout that the user chose, checked against the number of joints in the data."""
     if isinstance(layout, Layout):

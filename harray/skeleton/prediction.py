@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
 from harray.errors import InputError
+from harray.results.base import Skipped
+from harray.results.records import Result
+from harray.results.skeleton import Guess, Prediction, Predictions
 from harray.runtime.inputs.sources import Source, distinct_names, find_sources
 from harray.runtime.progress import Progress
 from harray.runtime.storage.locations import Where
 from harray.skeleton.clip import Clip, checksum
-from harray.skeleton.datasets.ntu_protocols import NAME_PATTERN
+from harray.skeleton.datasets.ntu_names import NAME_PATTERN
 from harray.skeleton.formats.files import read_clips
 from harray.skeleton.formats.ntu import CLIP_FILES, JOINTS
 from harray.skeleton.models import Recogniser
@@ -20,7 +22,7 @@ from harray.skeleton.models import Recogniser
 _CLIPS_AT_A_TIME, _BYTES_AT_A_TIME = 128, 16 << 20
 
 
-def predict(model: Where, sources: Where | Iterable[Where], *, top: int = 3) -> dict[str, Any]:
+def predict(model: Where, sources: Where | Iterable[Where], *, top: int = 3) -> Result[Predictions]:
     """Each clip's label, and its `top` likeliest classes with their probabilities."""
     if top < 1:
         raise InputError("the number of top classes must be at least 1")
@@ -37,17 +39,18 @@ def predict(model: Where, sources: Where | Iterable[Where], *, top: int = 3) -> 
     predictions, skipped = [], found.skipped
     for source, name in zip(files, distinct_names(files), strict=True):
         if isinstance(chances := outcomes[source], str):
-            skipped.append({"name": name, "reason": chances})
+            skipped.append(Skipped(name, chances))
             continue
         likeliest = [
-            {"label": recogniser.classes[index], "probability": float(chances[index])}
+            Guess(recogniser.classes[index], float(chances[index]))
             for index in np.argsort(-chances, kind="stable")[:top]
         ]
-        predictions.append({"name": name, "path": source.path, **likeliest[0], "top": likeliest})
+        best = likeliest[0]
+        predictions.append(Prediction(best.label, best.probability, name, source.path, likeliest))
     if not predictions:
-        raise InputError(f"no clip is usable ({skipped[0]['name']}: {skipped[0]['reason']})")
+        raise InputError(f"no clip is usable ({skipped[0]})")
     synthetic = recogniser.record.get("synthetic", False)
-    return {"predictions": predictions, "skipped": skipped, "synthetic": synthetic}
+    return Result(Predictions(predictions=predictions, skipped=skipped, synthetic=synthetic))
 
 
 def _outcomes(

@@ -12,6 +12,7 @@ SIDES: tuple[Side, Side] = ("left", "right")
 TEAM_SIZE = 11
 PLAYERS = 2 * TEAM_SIZE
 OBJECTS = 1 + PLAYERS  # the ball, left 1-11, right 1-11
+OBJECT_NAMES = ["ball", *(f"{side}{number}" for side in "lr" for number in range(1, TEAM_SIZE + 1))]
 BENCH_Y = -37
 
 

@@ -137,8 +137,8 @@ def test_a_claim_on_s3_holds_across_hosts_and_lapses_with_its_holder(lab):
     output, synth = f"{lab.storage}/claimed", (sys.executable, *HARRAY, "skeleton", "synth")
     holder = lab.add_host()
     hold = (
-        "import time; from harray.runtime import folders, storage\n"
-        f"with folders.claim_folder(storage.Location.of({output!r})):\n"
+        "import time; from harray.runtime.storage import folders, locations\n"
+        f"with folders.claim_folder(locations.Location.of({output!r})):\n"
         "    print(flush=True); time.sleep(900)"
     )
     holder.start(sys.executable, "-c", hold).stdout.readline()

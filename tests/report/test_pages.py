@@ -8,9 +8,12 @@ import subprocess
 import numpy as np
 import pytest
 
+from harray.report.charts import line_chart
 from harray.report.replay_page import replay_page
-from harray.report.skeleton_page import skeleton_page
+from harray.report.skeleton_page import Detail, StickFigure, skeleton_page
 from harray.report.table import Table
+from harray.results import skeleton as results
+from harray.results.situations import RatedMatch, ScoredGoal
 
 HOSTILE = "</script><img src=x>&\"'"
 # Runs after the page's own script, as a user would: scrub, jump to the goal, play, and pause.
@@ -31,21 +34,40 @@ setTimeout(() => {
 def replay():
     positions = np.zeros((100, 23, 2), np.float32)
     positions[:, 0] = 10, -5
-    ratings = np.full((100, 2), 42.5), np.full((100, 2), 0.25), positions * np.nan
-    goals = [{"cycle": 80, "side": "right"}]
-    return replay_page(
-        "0", [HOSTILE, "B"], goals, [HOSTILE], np.arange(1, 101), positions, *ratings
+    rated = RatedMatch(
+        teams=[HOSTILE, "B"],
+        score=[0, 1],
+        goals=[ScoredGoal(80, "right")],
+        complete=True,
+        notes=[HOSTILE],
+        cycles=list(range(1, 101)),
+        situation_score={"left": [42.5] * 100, "right": [42.5] * 100},
+        goal_probability={"left": [0.25] * 100, "right": [0.25] * 100},
+        written=[],
     )
+    return replay_page("0", rated, positions, positions * np.nan)
+
+
+def report():
+    cell = results.TestedCell(protocol="xsub", k=4, levels=2, c=1, accuracy=0.5, test_clips=2)
+    made = {"settings": {}, "revision": "", "versions": {}, "seconds": {}}
+    sweep = results.SkeletonSweep(method="paper", synthetic=False, notes=[], results=[cell], **made)
+    detail = Detail(cell, results.Confusion([HOSTILE, "b"], [[0, 1], [0, 1]]))
+    return skeleton_page(sweep, [detail], {HOSTILE: [StickFigure([[[0, 0, 1, 1]]])]})
 
 
 def test_names_stay_text():
-    row = {"protocol": "xsub", "k": 4, "levels": 2, "c": 1, "accuracy": 0.5, "test_clips": 2}
-    row |= {"classes": [HOSTILE, "b"], "confusion": [[0, 1], [0, 1]]}
-    record = {"method": "paper", "synthetic": False, "settings": {}, "versions": {}, "seconds": {}}
-    for page in (replay(), skeleton_page(record, [row], {HOSTILE: [[[[0, 0, 1, 1]]]]})):
-        assert "<img" not in page and html.escape(HOSTILE) in page
+    for page in (replay(), report()):
+        assert "<img" not in page and HOSTILE in html.unescape(page)
         assert not re.search(r"https?:", page)
     assert Table("", ["team"], [["\x1b[2J"]]).text().endswith(r"\x1b[2J")
+    assert Table("", ["[b]"], [["[red]:smile:"]]).text().split()[::2] == ["[b]", "[red]:smile:"]
+
+
+def test_a_chart_needs_nothing_from_elsewhere_and_keeps_its_names_as_text():
+    chart = line_chart({HOSTILE + "$x$": [(0, 1), (1, 2)]}, "across", "up")
+    assert "<img" not in chart and HOSTILE + "$x$" in html.unescape(chart)
+    assert not re.search(r'(href|src)="[^#]|<script', chart)
 
 
 def test_the_replay_works_in_a_browser(tmp_path):

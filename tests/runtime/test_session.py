@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from harray.soccer.rating.models import SAMPLE_MATCHES
 from tests.support import HARRAY, require_namespaces
 
 ADDRESS = re.compile(r'inet_addr\("([^"]*)"|inet_pton\(AF_INET6, "([^"]*)"')
@@ -38,7 +39,7 @@ def test_a_private_ray_uses_only_loopback_and_leaves_home_alone(tmp_path):
 
 INSIDE = """
 import os, ray, harray
-from harray.runtime.cluster.stages import map_tasks
+from harray.runtime.cluster.tasks import map_tasks
 with harray.connect():
     session = ray._private.worker._global_node.get_session_dir_path()
     folder = os.path.dirname(os.path.dirname(session))
@@ -69,3 +70,20 @@ def test_its_folder_is_private_and_stays_only_after_a_failure(fails):
         assert bool(os.listdir(short)) == fails
         if fails:
             assert "ZeroDivisionError" in Path(done.stderr.split()[-1]).read_text()
+
+
+@pytest.mark.parametrize("change", ["ray.__version__ = '3.0.0'", "del node.Node.start_api_server"])
+def test_a_ray_that_cannot_be_kept_quiet_is_not_started(change):
+    require_namespaces()
+    program = (
+        f"import harray, ray; from ray._private import node; {change}\nwith harray.connect(): pass"
+    )
+    done = subprocess.run(["unshare", "-Urn", sys.executable, "-c", program], capture_output=True)
+    assert b"cannot keep this Ray on loopback" in done.stderr.splitlines()[-1]
+
+
+def test_a_dataset_does_not_start_a_ray_of_its_own():
+    require_namespaces()
+    program = f"import harray; harray.soccer.read_dataset({str(SAMPLE_MATCHES)!r})"
+    done = subprocess.run(["unshare", "-Urn", sys.executable, "-c", program], capture_output=True)
+    assert b"with harray.connect()" in done.stderr.splitlines()[-1]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from harray.skeleton.datasets.ntu_protocols import ClipName
+from harray.skeleton.datasets.ntu_names import ClipName
 from harray.skeleton.datasets.synthetic import synthetic_joints
 
 

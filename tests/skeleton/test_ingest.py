@@ -1,10 +1,13 @@
+import shutil
 import zipfile
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+from harray import skeleton
 from tests.skeleton.clips import one_person_text, standing
+from tests.support import STORED
 
 pytestmark = pytest.mark.usefixtures("ray")
 
@@ -81,3 +84,15 @@ def test_mistakes(refused, tmp_path):
     write(tmp_path / "bad", FIRST, b"1\n0\n")
     assert "no clip is usable" in refused("skeleton", "ingest", tmp_path / "bad", *out)
     assert "other files" in refused("skeleton", "ingest", tmp_path / "bad", "-o", tmp_path / "in")
+
+
+def test_a_data_set_from_0_2_0_opens_and_grows_with_one_set_of_columns(tmp_path):
+    data = shutil.copytree(STORED / "format1" / "clips", tmp_path / "data")
+    before = sorted(skeleton.read_dataset(data).take_all(), key=lambda clip: clip["name"])
+    assert before[0]["label"] == "drink water" and before[0]["joints"].shape[2:] == (25, 3)
+    write(tmp_path / "in", "S001C001P030R009A002")
+    skeleton.ingest(tmp_path / "in", data)
+    assert len({tuple(pq.read_schema(file).names) for file in data.glob("*.parquet")}) == 1
+    after = {clip["name"]: clip for clip in skeleton.read_dataset(data).take_all()}
+    assert after.pop("S001C001P030R009A002")["group"] == "P030"
+    np.testing.assert_equal([after[name] for name in sorted(after)], before)

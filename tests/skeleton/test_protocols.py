@@ -1,8 +1,11 @@
+from itertools import compress
+
 import pytest
 
 from harray.errors import InputError
 from harray.skeleton.datasets.ntu_classes import class_name, people_in
-from harray.skeleton.datasets.ntu_protocols import ClipName, read_exclusions, split
+from harray.skeleton.datasets.ntu_names import ClipName, read_exclusions
+from harray.skeleton.datasets.ntu_protocols import split
 from harray.skeleton.datasets.synthetic import clip_names
 
 SCENES = {  # setup, camera, subject
@@ -28,8 +31,12 @@ NAMES = {str(ClipName(*s, 1, action)): scene for scene, s in SCENES.items() for 
 )
 def test_each_protocol_by_hand(protocol, train, test):
     found, scenes = split(protocol, list(NAMES)), list(SCENES)
-    assert {NAMES[name] for name in found.train} == {scenes[index] for index in train}
-    assert {NAMES[name] for name in found.test} == {scenes[index] for index in test}
+    assert {NAMES[name] for name in compress(NAMES, found.train)} == {
+        scenes[index] for index in train
+    }
+    assert {NAMES[name] for name in compress(NAMES, found.test)} == {
+        scenes[index] for index in test
+    }
     assert any("left out 4 others" in note for note in found.notes) == ("120" not in protocol)
 
 
@@ -53,5 +60,5 @@ def test_classes():
 def test_synthetic_names_are_distinct_and_split_like_ntu60():
     names = [str(name) for name in clip_names(56_880)]
     assert len(set(names)) == 56_880
-    assert len(split("xsub", names).train) == pytest.approx(40_320, rel=0.02)
-    assert len(split("xview", names).train) == 37_920
+    assert split("xsub", names).train.sum() == pytest.approx(40_320, rel=0.02)
+    assert split("xview", names).train.sum() == 37_920

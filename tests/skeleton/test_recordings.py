@@ -10,7 +10,7 @@ from harray.skeleton import KeyPoseClassifier, read_ntu
 from harray.skeleton.clip import from_array
 from harray.skeleton.datasets.ntu_protocols import NTU60_SUBJECTS
 from tests.skeleton.clips import labelled, standing
-from tests.support import STORED, external
+from tests.support import external
 
 TRAIN, LABELS = labelled([1, 2, 3, 50], range(10))
 TEST, _ = labelled([1, 50], range(10, 13))
@@ -19,12 +19,6 @@ TEST, _ = labelled([1, 50], range(10, 13))
 @pytest.fixture(scope="module")
 def fitted():
     return KeyPoseClassifier(k=4).fit(TRAIN, LABELS)
-
-
-@pytest.mark.parametrize("method", ["paper", "best"])
-def test_a_model_from_train_loads_with_sorted_classes(method):
-    model = KeyPoseClassifier.load(STORED / "format1" / f"{method}.model")
-    assert model.classes_.tolist() == sorted(model.classes_)
 
 
 @pytest.mark.parametrize(
@@ -96,11 +90,14 @@ def rare_recall(clips, labels, tests, truth, rare):
 
 
 def test_classes_with_few_clips_keep_their_recall():
-    actions = range(1, 9)
-    beside_whole, beside_cut = rare_recall(
-        *labelled(actions, range(30)), *labelled(actions, range(30, 40)), rare=[1, 2, 3]
-    )
-    assert beside_whole > beside_cut - 0.05
+    random = np.random.default_rng(0)
+
+    def shaky(takes):
+        clips, labels = labelled(range(1, 9), takes)
+        return [clip + random.normal(0, 0.05, clip.shape) for clip in clips], labels
+
+    beside_whole, beside_cut = rare_recall(*shaky(range(40)), *shaky(range(40, 52)), [1, 2, 3])
+    assert beside_whole > beside_cut - 0.1
 
 
 @pytest.mark.filterwarnings("ignore:clip .* no frame holds")

@@ -51,7 +51,7 @@ def test_results_of_other_code_are_not_passed_off_as_new(harray, tmp_path):
 
 def test_a_model_is_returned_only_by_the_code_that_made_it(harray, home, tmp_path):
     def train(edit):
-        source = copy / "skeleton" / "ridge.py"
+        source = next(copy.rglob("ridge.py"))
         source.write_text(edit(source.read_text()))
         run = [sys.executable, "-m", "harray", *map(str, command)]
         return subprocess.run(run, cwd=tmp_path, capture_output=True, text=True)
@@ -68,7 +68,7 @@ def test_a_model_is_returned_only_by_the_code_that_made_it(harray, home, tmp_pat
 
 @pytest.mark.parametrize("method", ["paper", "best"])
 def test_a_loaded_model_scores_as_scikit_learn_expects(home, tmp_path, method):
-    skeleton.train(home / "data", tmp_path / "model", method=method, k=4, C=1)
+    skeleton.train(home / "data", tmp_path / "model", method=method, k=4, c=1)
     model, files = (
         skeleton.KeyPoseClassifier.load(tmp_path / "model"),
         sorted(home.glob("clips/S*")),
@@ -123,7 +123,7 @@ def test_an_input_error_keeps_the_work_that_train_has_finished(harray, refused, 
         while not list(tmp_path.glob(".model.*/_work/*words*")):
             assert driver.poll() is None
         driver.kill()
-    finished = sorted(tmp_path.glob(".model.*/fitted/*A0*"))
+    finished = sorted(tmp_path.glob(".model.*/fitted/*class*"))
     finished.pop().unlink()  # so that the data is read again
     (shard,) = data.glob("*.parquet")
     whole = shard.read_bytes()

@@ -1,6 +1,7 @@
 import bz2
 import lzma
 import os
+import re
 import tarfile
 import zipfile
 
@@ -10,7 +11,7 @@ import pytest
 
 from harray.errors import InputError
 from harray.soccer import read_log
-from harray.soccer.campaigns.standings import summary
+from harray.soccer.campaigns.standings import pairing_results
 from harray.soccer.logs.store import MatchStore
 from harray.soccer.rating.models import SAMPLE_MATCHES
 from tests.soccer.matches import JSON_LOGS, LOGS, fixture_text
@@ -36,6 +37,10 @@ def test_logs_are_stored_once_and_read_back(ray, harray, tmp_path):
     assert "ball_x" in pq.read_table(tmp_path / "m" / "frames").column_names
     stats = harray("soccer", "stats", tmp_path / "m")
     assert (stats["matches"], len(stats["left_out"])) == (1, 5)
+
+
+def summary(scores):
+    return vars(pairing_results("AB", scores, {}))
 
 
 def test_intervals_by_hand():
@@ -66,10 +71,12 @@ def test_a_cut_log_and_the_whole_log_are_one_match(ray, harray, tmp_path, order)
 
 
 def test_a_match_in_two_formats_is_one_match(ray, harray, tmp_path):
-    write(tmp_path / "logs" / "signs.rcg", fixture_text("v6").replace(b" -0 ", b" 0 "))
+    for name, zero in (("plus", b"0"), ("minus", b"-0")):  # rcgverconv drops such a sign
+        text = re.sub(rb"(\(\(b\) \S+) \S+", rb"\1 " + zero, fixture_text("v5"))
+        write(tmp_path / "logs" / f"{name}.rcg", text)
     logs = (LOGS / "v6.rcg.gz", JSON_LOGS / "rcgverconv.rcg.gz", tmp_path / "logs")
     result = harray("soccer", "ingest", *logs, "-o", tmp_path / "m")
-    assert (len(result["matches"]), len(result["skipped"])) == (1, 2)
+    assert (len(result["matches"]), len(result["skipped"])) == (2, 2)
 
 
 def test_logs_of_one_name_are_told_apart(ray, harray, tmp_path):

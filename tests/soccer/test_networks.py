@@ -1,17 +1,22 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
 
-from harray.runtime.storage.model_file import under
-from harray.soccer.best import simulator
+from harray.runtime.storage.model_file import load_model, model_bytes, under
+from harray.soccer import rate
+from harray.soccer.best import names, simulator
 from harray.soccer.best.examples import known_at, situation_examples
 from harray.soccer.best.features import state_features
+from harray.soccer.best.simulator_training import Simulator
 from harray.soccer.best.threats import threat_features
-from harray.soccer.learning.descent import Schedule, keep_best
-from harray.soccer.learning.layers import dense, new_layers, new_lstm
+from harray.soccer.learning.layers import LstmLayers, dense, new_layers, new_lstm
+from harray.soccer.learning.modules import Dense
+from harray.soccer.learning.schedule import Schedule, keep_best
 from harray.soccer.paper import dnn, lstm
-from harray.soccer.rating.models import Model
-from tests.soccer.matches import sample_match
+from harray.soccer.rating.models import SHIPPED_MODEL, Model
+from tests.soccer.matches import LOGS, sample_match
 
 
 def test_the_compiled_trainer_takes_torchs_own_steps():
@@ -19,17 +24,17 @@ def test_the_compiled_trainer_takes_torchs_own_steps():
     start = new_layers("layer", [6, 16, 16, 16, 1], random)
     inputs, targets = random.normal(size=(150, 6)).astype("f"), random.normal(size=150).astype("f")
     order, trainer = random.permutation(150), dnn.Trainer(start)
-    weights = {name: torch.tensor(array, requires_grad=True) for name, array in start.items()}
-    optimiser = torch.optim.Adam(weights.values(), 0.001)
+    network = Dense(start, "layer")
+    optimiser = torch.optim.Adam(network.parameters(), 0.001)
     for _ in range(3):
         trainer.epoch(inputs, targets, order, Schedule(0.001, 64))
         for rows in np.split(order, [64, 128]):
             optimiser.zero_grad()
-            found = dense(torch, weights, "layer", torch.tensor(inputs[rows]))[:, 0]
+            found = network(torch.tensor(inputs[rows]))[:, 0]
             torch.nn.functional.l1_loss(found, torch.tensor(targets[rows])).backward()
             optimiser.step()
     for name, array in trainer.weights.items():
-        np.testing.assert_allclose(array, weights[name].detach(), atol=1e-5)
+        np.testing.assert_allclose(array, network.arrays()[name], atol=1e-5)
         assert np.abs(array - start[name]).max() > 1e-3
 
 
@@ -79,9 +84,42 @@ def test_every_input_is_filled_in_and_varies():
 def test_numpy_and_torch_run_one_simulator():
     weights = under("simulator", Model.load().arrays)
     inputs = simulator.object_inputs(*known_at(sample_match(), np.arange(100, 120))[:2])
-    tensors = {name: torch.tensor(array) for name, array in weights.items()}
-    expected = simulator.rollout(torch, tensors, torch.tensor(inputs))
-    np.testing.assert_allclose(simulator.rollout(np, weights, inputs), expected, atol=1e-4)
+    network = Simulator(weights)
+    found = simulator.rollout(np, partial(dense, weights, "start"), LstmLayers.of(weights), inputs)
+    np.testing.assert_allclose(found, network(torch.tensor(inputs)).detach(), atol=1e-4)
+    np.testing.assert_equal(network.arrays(), weights)
+
+
+def test_inputs_are_what_their_names_say():
+    known = known_at(sample_match(), np.arange(100, 3000, 50))
+    now, speed = known.positions[:, 0].copy(), known.velocities
+    state = dict(zip(names.STATE, state_features(now, speed).T, strict=True))
+    ball = dict(zip(names.SIMULATOR, simulator.object_inputs(*known[:2])[:, 0].T, strict=True))
+    line = np.maximum(np.sort(now[:, 12:, 0])[:, -2], now[:, 0, 0]).clip(0)
+    for found, expected in (
+        (state["ball: velocity y"], speed[:, 0, 1]),
+        (state["offside line: x"], line),
+        (state["keeper: y"], now[:, 12, 1]),
+        (state["their mean: x"], now[:, 12:, 0].mean(axis=1)),
+        (ball["is the ball"], 1),
+        (ball["ball: speed"], np.hypot(*speed[:, 0].T)),
+        (ball["role in y: team's middle"], now[:, 1:12, 1].mean(axis=1) / 22),
+    ):
+        np.testing.assert_allclose(found, expected, atol=1e-4)
+    assert len(set(names.EVALUATOR)) == len(names.EVALUATOR) == 280
+
+
+def test_a_model_is_given_its_inputs_by_name(tmp_path):
+    described, arrays = load_model(SHIPPED_MODEL, "soccer")
+    described["features"]["evaluator"].reverse()
+    for name in arrays:
+        if name.startswith("evaluator") and len(arrays[name]) == 280:
+            arrays[name] = arrays[name][::-1]
+    (tmp_path / "model").write_bytes(model_bytes("soccer", described, arrays))
+    found, expected = (rate(LOGS / "v6.rcg.gz", model) for model in (tmp_path / "model", None))
+    assert found["goal_probability"]["left"] == pytest.approx(
+        expected["goal_probability"]["left"], abs=1e-5
+    )
 
 
 def test_thinned_examples_still_stand_for_the_whole_match():

@@ -108,7 +108,7 @@ def test_few_goals_reach_every_side_and_too_few_are_refused():
 
 def test_errors_by_hand():
     seeds = [window_errors(np.repeat([1.0, 1, 4], 50) + s, np.array([0, 0, 2]), 3) for s in (0, 1)]
-    found = mean_error(seeds)
+    found = vars(mean_error(seeds))
     # Two matches, with residuals of -100 and 100 over a mean of 75 cycles; one degree of freedom.
     assert [found["mae"], *found["interval"]] == pytest.approx([2.5, 0, 2.5 + 12.7062 * 100 / 75])
     assert found["spread"] == pytest.approx(0.5**0.5)
@@ -118,7 +118,9 @@ def test_probability_figures_agree_with_scikit_learn():
     random = np.random.default_rng(0)
     chances = random.beta(0.2, 3, (5, 4000))
     scored = random.random(chances.shape) < chances
-    found = probability_summary(np.array([list(map(probability_tally, chances, scored))]))
+    found = dataclasses.asdict(
+        probability_summary("", np.array([list(map(probability_tally, chances, scored))]))
+    )
     pair = scored.ravel(), chances.ravel()
     assert found["brier_skill"] == pytest.approx(1 - metrics.brier_score_loss(*pair) / scored.var())
     assert found["auroc"] == pytest.approx(metrics.roc_auc_score(*pair), abs=1e-3)
@@ -131,7 +133,7 @@ def test_probability_figures_agree_with_scikit_learn():
 
 
 def test_one_window_gives_no_interval():
-    assert mean_error([window_errors(np.arange(50.0), np.array([1]), 3)])["interval"] is None
+    assert mean_error([window_errors(np.arange(50.0), np.array([1]), 3)]).interval is None
 
 
 @pytest.mark.parametrize("matches", [3, 25])

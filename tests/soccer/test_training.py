@@ -1,8 +1,10 @@
 import json
+import os
 import shutil
 
 import numpy as np
 import pytest
+from ray import tune
 
 from harray import soccer
 from harray.errors import InputError
@@ -52,8 +54,8 @@ def test_the_papers_tables_and_model_agree(harray, tmp_path):
 def brief(monkeypatch):
     monkeypatch.setattr(best, "SIMULATOR", best.SIMULATOR | {"width": 32, "epochs": 0.5})
     monkeypatch.setattr(best, "EVALUATOR", best.EVALUATOR | {"members": 2, "epochs": 2.0})
-    monkeypatch.setattr(best, "_SIMULATOR_SPACE", {"learning_rate": (1e-7, 0.003)})
-    monkeypatch.setattr(best, "_EVALUATOR_SPACE", {"learning_rate": (0.003, 1e-7)})
+    monkeypatch.setitem(best.GRIDS, "simulator", {"learning_rate": (1e-7, 0.003)})
+    monkeypatch.setitem(best.GRIDS, "evaluator", {"learning_rate": (0.003, 1e-7)})
 
 
 def test_best_stops_poor_trials_and_reports_its_ablation(harray, brief, tmp_path):
@@ -66,6 +68,12 @@ def test_best_stops_poor_trials_and_reports_its_ablation(harray, brief, tmp_path
     assert rows["best"] != rows["without simulation"] and rows["simulator"] < rows["nothing moves"]
     assert error_of(result["model"]) == pytest.approx(rows["best"], abs=1e-3)
     assert "Calibration" in (tmp_path / "run" / "report.html").read_text()
+    analysis = tune.ExperimentAnalysis(
+        str(tmp_path / "run" / "tune"), default_metric="validation_loss", default_mode="min"
+    )
+    assert analysis.best_config["learning_rate"] == 0.003
+    assert analysis.best_result["training_iteration"] == 4
+    assert "weights.safetensors" in os.listdir(analysis.best_trial.checkpoint.path)
 
 
 def test_train_reports_the_error_of_the_model_that_it_saves(harray, brief, tmp_path):
@@ -123,14 +131,15 @@ def test_a_narrower_sweep_loses_nothing_and_damage_is_mended(tmp_path):
 
 
 def test_a_best_sweep_keeps_the_model_that_other_code_left(brief, tmp_path):
-    run = tmp_path / "run"
-    options = {"method": "best", "seeds": 1, "epochs": 1}
+    run, matches = tmp_path / "run", shutil.copytree(SAMPLE_MATCHES, tmp_path / "matches")
+    for file in sorted(matches.glob("frames/*"))[3:]:
+        file.unlink()
     identity = {"method": "best", "seed": 0}
-    identity["matches"] = split_matches(MatchStore.open(SAMPLE_MATCHES).records(), 0).digest
+    identity["matches"] = split_matches(MatchStore.open(matches).records(), 0).digest
     manifest = {"kind": "a soccer sweep", "format": 1, "settings": identity}
     write(run / "_harray.json", json.dumps(manifest))
     old = (STORED / "format1" / "soccer-best.model").read_bytes()
     write(run / "model.safetensors", old)
-    soccer.sweep(SAMPLE_MATCHES, run, **options)
+    soccer.sweep(matches, run, method="best", seeds=1, epochs=1)
     assert [file.read_bytes() for file in run.glob("earlier/*/model.safetensors")] == [old]
     assert (run / "model.safetensors").read_bytes() != old

@@ -1,69 +1,86 @@
-"""Sending Ray's own messages to a log file, by each of the three ways that they leave it."""
+"""A private folder for Ray's own messages, which is kept only if they explain a failure."""
 
 from __future__ import annotations
 
 import contextlib
 import logging
 import os
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
-from unittest import mock
+from dataclasses import dataclass
 
-KEEP_MARK = "harray-failed"
+from harray.errors import HarrayError
+
+_LOGGERS = ("ray", "ray.data", "ray.train", "ray.tune")
+# A socket's path has at most 103 bytes on macOS, and Ray's names below this folder take up to 72.
+_LONGEST_FOLDER = 31
 
 
-def cited_log() -> str:
-    """`log_path` for an error message. A private Ray then keeps its logs."""
-    with contextlib.suppress(OSError):
-        Path(log_path()).with_name(KEEP_MARK).touch()
-    return log_path()
+@dataclass
+class _Folder:
+    path: str
+    cited: bool = False
+
+
+_open: list[_Folder] = []
+
+
+@contextlib.contextmanager
+def log_folder() -> Iterator[str]:
+    """The folder, made by the outermost of these blocks. Only this user can read it."""
+    if _open:
+        yield _open[0].path
+        return
+    path = tempfile.mkdtemp(prefix="harray-", dir=os.environ.get("RAY_TMPDIR"))
+    if len(os.fsencode(path)) > _LONGEST_FOLDER:
+        os.rmdir(path)
+        path = tempfile.mkdtemp(prefix="harray-", dir="/tmp")
+    _open.append(folder := _Folder(path))
+    try:
+        yield path
+    except Exception as error:
+        folder.cited |= not isinstance(error, HarrayError | OSError)
+        raise
+    finally:
+        _open.clear()
+        if not folder.cited:
+            shutil.rmtree(path, ignore_errors=True)
 
 
 def log_path() -> str:
-    """The file that receives Ray's own messages."""
-    from ray._private import worker
-
-    return os.path.join(worker._global_node.get_logs_dir_path(), f"harray-{os.getpid()}.log")
+    return os.path.join(_open[0].path, "harray.log")
 
 
-@contextlib.contextmanager
-def chatter_to_file() -> Iterator[None]:
-    from ray._private import worker
-
-    def relay(event: dict[str, Any], **options: Any) -> None:
-        logging.getLogger("ray").error("%s", "\n".join(event["lines"]))
-
-    with (
-        _loggers_to_file(),
-        _native_to_file(),
-        mock.patch.object(worker, "print_to_stdstream", relay),
-    ):
-        yield
+def cited_log() -> str:
+    """`log_path` for an error message. The folder is then kept."""
+    _open[0].cited = True
+    return log_path()
 
 
 @contextlib.contextmanager
-def _loggers_to_file() -> Iterator[None]:
-    # Ray's libraries give their loggers console handlers when they are first imported, which
-    # may be later. A filter on each console would miss those, so the loggers' records are
-    # diverted where they all pass.
+def loggers_to_file() -> Iterator[None]:
+    """Ray's libraries give their loggers console handlers as they are imported, so each use of
+    one enters this block after its import."""
     handler = logging.FileHandler(log_path(), delay=True)
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
-    call_handlers = logging.Logger.callHandlers
-
-    def divert(logger: logging.Logger, record: logging.LogRecord) -> None:
-        if record.name.partition(".")[0] == "ray":
-            handler.handle(record)
-        else:
-            call_handlers(logger, record)
-
-    with contextlib.closing(handler), mock.patch.object(logging.Logger, "callHandlers", divert):
+    before = [
+        (logger, logger.handlers, logger.propagate) for logger in map(logging.getLogger, _LOGGERS)
+    ]
+    for logger, _, _ in before:
+        logger.handlers, logger.propagate = [handler], False
+    try:
         yield
+    finally:
+        for logger, handlers, propagate in before:
+            if logger.handlers == [handler]:  # else an import has set it up meanwhile
+                logger.handlers, logger.propagate = handlers, propagate
+        handler.close()
 
 
 @contextlib.contextmanager
-def _native_to_file() -> Iterator[None]:
+def native_output_to_file() -> Iterator[None]:
     """Ray's C++ core writes straight to descriptor 2, so Python's stderr moves to a copy of it."""
     with contextlib.ExitStack() as stack:
         console = stack.enter_context(open(os.dup(2), "w", buffering=1, errors="backslashreplace"))
@@ -73,3 +90,21 @@ def _native_to_file() -> Iterator[None]:
         with open(log_path(), "ab") as log:
             os.dup2(log.fileno(), 2)
         yield
+
+
+@contextlib.contextmanager
+def ray_failures() -> Iterator[None]:
+    """Raise a worker's own error as it is. Any other becomes one line that cites the log."""
+    import ray
+
+    with loggers_to_file():
+        try:
+            yield
+        except ray.exceptions.RayError as error:
+            cause = getattr(error, "cause", None) or error
+            if isinstance(cause, HarrayError | OSError):
+                vars(cause).pop("__notes__", None)  # Ray Data adds advice on its own settings
+                raise cause from None
+            logging.getLogger("ray").exception("work failed")
+            summary = f"{type(cause).__name__}: {str(cause).strip().partition(chr(10))[0]}"
+            raise HarrayError(f"work on Ray failed ({summary}); see {cited_log()}") from error

@@ -13,11 +13,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harray.errors import InputError
+from harray.results.base import Skipped
 from harray.runtime.inputs.archives import TAR_NAME, ZIP_NAME, Member, tar_members, zip_members
 from harray.runtime.inputs.compression import decompress
 from harray.runtime.storage.locations import Info, Location, Where, locations
-
-Skipped = list[dict[str, str]]
 
 PACKED = r"(\.(gz|xz|bz2))?$"
 _OTHER_PACKING = re.compile(r"(?i)\.(7z|rar|zst|tzst|lz4|lzma)$")
@@ -56,15 +55,15 @@ class FileKind:
 @dataclass
 class Found:
     sources: list[Source] = field(default_factory=list)
-    skipped: Skipped = field(default_factory=list)  # places that could not be searched
+    skipped: list[Skipped] = field(default_factory=list)  # places that could not be searched
 
     def skip(self, path: object, reason: str) -> None:
-        self.skipped.append({"name": readable(str(path)), "reason": reason})
+        self.skipped.append(Skipped(readable(str(path)), reason))
 
     def require_any(self, what: str, places: Where | Iterable[Where]) -> None:
         if not self.sources:
             listed = ", ".join(map(str, locations(places)))
-            cause = " ({name}: {reason})".format(**self.skipped[0]) if self.skipped else ""
+            cause = f" ({self.skipped[0]})" if self.skipped else ""
             raise InputError(f"no {what} is in {listed}{cause}; check the path")
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from harray.errors import InputError
-from harray.runtime.revisions import identity_of
+from harray.runtime.revisions import identity
 from harray.runtime.runs.run import Run
 from harray.runtime.storage.locations import Location, digest
 from harray.runtime.storage.model_file import Arrays, load_model, model_bytes
@@ -57,7 +57,8 @@ class ModelOutput:
         return None
 
     def _is_from(self, run: Run, stored: dict[str, Any]) -> bool:
-        return identity_of(stored.get("record", {})) == run.identity
+        record = stored.get("record", {})
+        return identity(record.get("settings"), record.get("revision")) == run.identity
 
     def _finished(self, run: Run) -> dict[str, Any] | None:
         stored = self._stored()

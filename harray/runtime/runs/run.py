@@ -14,14 +14,13 @@ from typing import Any
 from harray import __version__
 from harray.runtime.cluster.nodes import require_cluster
 from harray.runtime.cluster.session import connect
-from harray.runtime.cluster.stages import map_tasks
-from harray.runtime.revisions import identity_of, revision
+from harray.runtime.cluster.tasks import map_in_shares
+from harray.runtime.revisions import identity, revision
 from harray.runtime.storage.folders import claim_folder, prepare_folder
 from harray.runtime.storage.locations import Location
-from harray.runtime.storage.scratch import discard_damaged
+from harray.runtime.storage.scratch import discard_if_damaged
 
 _LIBRARIES = ("ray", "numpy", "numba", "scipy", "liblinear-official", "torch", "pyarrow")
-_CHECKING_TASKS = 64
 
 
 def versions() -> dict[str, str]:
@@ -60,7 +59,7 @@ class Run:
 
     @property
     def identity(self) -> str:
-        return identity_of({"settings": self.settings, "revision": self.revision})
+        return identity(self.settings, self.revision)
 
     @property
     def work(self) -> Shelf:
@@ -88,19 +87,19 @@ class Run:
         with connect(address):
             require_cluster(self.folder, *inputs, code=self.code)
             stored = self.fitted.files() + self.work.files()
-            shares = [stored[start::_CHECKING_TASKS] for start in range(_CHECKING_TASKS)]
-            map_tasks(discard_damaged, list(filter(None, shares)), "Checking stored work")
+            map_in_shares(discard_if_damaged, stored, "Checking stored work")
             yield
 
     @contextlib.contextmanager
-    def timed(self, stage: str) -> Iterator[None]:
-        began = time.monotonic()
+    def timed(self, title: str) -> Iterator[None]:
+        began, stage = time.monotonic(), title if title[1].isupper() else title.lower()
         yield
         self.timings[stage] = round(self.timings.get(stage, 0) + time.monotonic() - began, 2)
 
-    def record(self, result: dict[str, Any]) -> dict[str, Any]:
+    def provenance(self) -> dict[str, Any]:
+        """The fields of a `RunRecord` that say how it was made."""
         return {
-            **result,
+            "method": self.settings["method"],
             "settings": self.settings,
             "revision": self.revision,
             "versions": versions(),

@@ -4,16 +4,20 @@ and whatever they cannot take over from the files before them is kept in `earlie
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
 
+from harray.results.base import RunRecord
+from harray.results.records import as_json
 from harray.runtime.progress import say
-from harray.runtime.revisions import identity_of
+from harray.runtime.revisions import identity
 from harray.runtime.runs.run import Run
 from harray.runtime.storage.locations import digest
 from harray.runtime.storage.sealed import as_stored, read_sealed, write_sealed
 
-Record = dict[str, Any]
+Document = dict[str, Any]
+Sweep = TypeVar("Sweep", bound=RunRecord)
 
 RESULTS, REPORT, MODEL = "results.json", "report.html", "model.safetensors"
 
@@ -22,35 +26,40 @@ class SweepResults:
     def __init__(self, run: Run) -> None:
         self._run = run
         stored = read_sealed(run.folder / RESULTS) or {}
-        self._earlier = stored if identity_of(stored) == run.identity else {}
+        same_work = identity(stored.get("settings"), stored.get("revision")) == run.identity
+        self._earlier = stored if same_work else {}
 
-    def grids_with(self, grid: Record) -> list[Record]:
+    def grids_with(self, grid: Document) -> list[Document]:
         """The grids that the same code ran here before, and `grid`."""
         earlier = self._earlier.get("grids", [])
         return earlier if as_stored(grid) in earlier else [*earlier, as_stored(grid)]
 
     def write(
-        self, record: Record, render: Callable[[Record], str], model: bytes | None = None
-    ) -> dict[str, str]:
-        """Finish the run. Returns the paths of the report and the model."""
-        folder, record = self._run.folder, as_stored(record)
-        record["seconds"] = self._all_seconds(record)
-        if not (self._earlier and _holds_all_of(record, self._earlier)):
+        self,
+        record: Sweep,
+        grids: Sequence[Document],
+        render: Callable[[Sweep], str],
+        model: bytes | None = None,
+    ) -> Sweep:
+        """Finish the run. Returns the record with the paths of its report and its model."""
+        folder = self._run.folder
+        record = replace(record, seconds=self._all_seconds(as_stored(as_json(record))))
+        document = as_stored(as_json(record)) | {"grids": grids}
+        if not (self._earlier and _holds_all_of(document, self._earlier)):
             self._keep_earlier_files()
-        write_sealed(folder / RESULTS, record)
+        write_sealed(folder / RESULTS, document)
         (folder / REPORT).write_bytes(render(record).encode())
-        written = {"report": str(folder / REPORT)}
         if model is not None:
             (folder / MODEL).write_bytes(model)
-            written["model"] = str(folder / MODEL)
         self._run.work.folder.delete()
-        return written
+        stored_model = None if model is None else str(folder / MODEL)
+        return replace(record, report=str(folder / REPORT), model=stored_model)
 
-    def _all_seconds(self, record: Record) -> Mapping[str, float]:
-        if self._earlier and _holds_all_of(self._earlier, record):
-            return self._earlier["seconds"]
+    def _all_seconds(self, document: Document) -> dict[str, float]:
+        if self._earlier and _holds_all_of(self._earlier, document):
+            return dict(self._earlier["seconds"])
         total = Counter(self._earlier.get("seconds", {}))
-        total.update(record["seconds"])
+        total.update(document["seconds"])
         return {stage: round(seconds, 2) for stage, seconds in total.items()}
 
     def _keep_earlier_files(self) -> None:
@@ -63,7 +72,7 @@ class SweepResults:
             say(f"the results that were here before are kept in {kept}")
 
 
-def _holds_all_of(record: Record, other: Record) -> bool:
+def _holds_all_of(record: Document, other: Document) -> bool:
     for key in other.keys() - {"seconds", "grids"}:
         value, own = other[key], record.get(key)
         if isinstance(value, list) and isinstance(own, list):

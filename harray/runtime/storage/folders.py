@@ -17,7 +17,7 @@ from harray.runtime.storage.sealed import as_stored, read_sealed, write_sealed
 MANIFEST = "_harray.json"
 FORMAT = 1
 
-_RUN_CONTENTS = r"results\.json|report\.html|model\.safetensors|trials|fitted|earlier|_work"
+_RUN_CONTENTS = r"results\.json|report\.html|model\.safetensors|trials|fitted|tune|earlier|_work"
 # The names in each kind of folder that are its command's own. Users may keep others there.
 _CONTENTS = {
     "matches": r"campaign\.json|frames|logs|failures|teams",

@@ -108,6 +108,10 @@ class Location:
         return "://" not in self.root
 
     @property
+    def holds_keys(self) -> bool:
+        return not self.is_local and "@" in urlsplit(self.root).netloc
+
+    @property
     def filesystem(self) -> arrow_fs.FileSystem:
         return _open_root(self.root)[0]
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-
 from harray.errors import Damaged
 from harray.runtime.storage.locations import Location
 from harray.runtime.storage.model_file import Arrays, pack, unpack
@@ -20,20 +18,8 @@ def read_arrays(file: Location) -> Arrays:
     return found[0]
 
 
-def discard_damaged(files: Sequence[Location]) -> None:
-    for file in files:
-        try:
-            read_arrays(file)
-        except Damaged:
-            file.delete()
-
-
-def keep_arrays(
-    file: Location, names: Iterable[str], compute: Callable[[Sequence[str]], Arrays]
-) -> Arrays:
-    """The arrays in `file`, after `compute` has supplied those of `names` that it lacked."""
-    arrays = read_arrays(file) if file.exists() else {}
-    if missing := [name for name in names if name not in arrays]:
-        arrays |= compute(missing)
-        write_arrays(file, arrays)
-    return arrays
+def discard_if_damaged(file: Location) -> None:
+    try:
+        read_arrays(file)
+    except Damaged:
+        file.delete()

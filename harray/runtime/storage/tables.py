@@ -27,15 +27,27 @@ def table_bytes(table: pa.Table, record: Any = None, **options: Any) -> pa.Buffe
     ) as writer:
         writer.write_table(table)
         text = json.dumps(record).encode()
-        writer.add_key_value_metadata({_RECORD_KEY: text, _CHECKSUM_KEY: digest(text)})
+        writer.add_key_value_metadata(
+            {_RECORD_KEY: text, _CHECKSUM_KEY: _checksum(text, table.schema)}
+        )
     return sink.getvalue()
+
+
+def _checksum(record: bytes, schema: pa.Schema) -> bytes:
+    """Of what the footer holds. Parquet's own checksums cover only the pages."""
+    return digest(record + " ".join(schema.names).encode()).encode()
 
 
 @contextlib.contextmanager
 def _parquet(location: Location) -> Iterator[pq.ParquetFile]:
     with location.open() as file:
         try:
-            yield pq.ParquetFile(file, page_checksum_verification=True)
+            parquet = pq.ParquetFile(file, page_checksum_verification=True)
+            footer = parquet.metadata.metadata
+            expected = _checksum(footer[_RECORD_KEY], parquet.schema_arrow)
+            if footer.get(_CHECKSUM_KEY, expected) != expected:  # files from 0.2.0 have none
+                raise ValueError("its footer fails its checksum")
+            yield parquet
         except (pa.ArrowException, OSError, KeyError, TypeError, ValueError) as error:
             if isinstance(error, OSError) and (error.errno or "AWS Error" in str(error)):
                 raise  # the disk or the network failed, and the file may well be whole
@@ -45,17 +57,12 @@ def _parquet(location: Location) -> Iterator[pq.ParquetFile]:
 
 def read_table(location: Location, columns: Sequence[str] | None = None) -> pa.Table:
     with _parquet(location) as parquet:
-        return parquet.read(columns, use_threads=False)
+        return parquet.read(columns, use_threads=False)  # it passes over columns that are absent
 
 
 def read_record(location: Location) -> Any:
     with _parquet(location) as parquet:
-        footer = parquet.metadata.metadata
-        text = footer[_RECORD_KEY]
-        # Files from 0.2.0 have no checksum.
-        if _CHECKSUM_KEY in footer and footer[_CHECKSUM_KEY] != digest(text).encode():
-            raise ValueError("its footer fails its checksum")
-        return json.loads(text)
+        return json.loads(parquet.metadata.metadata[_RECORD_KEY])
 
 
 def list_column(arrays: Sequence[np.ndarray]) -> pa.Array:

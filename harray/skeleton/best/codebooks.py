@@ -65,6 +65,15 @@ class PartCodebooks:
         shares = np.exp(np.maximum(nearness * self.sharpness[:, None, None], -20))
         return points, shares / shares.sum(axis=2, keepdims=True)
 
+    def blocks(self, levels: int) -> dict[str, int]:
+        """The name and the width of what `encode` gives for each group."""
+        k, moments = self.centres.shape[1], DIMENSIONS + 2
+        return {
+            "residuals": k * levels * DIMENSIONS,
+            "histograms": k * levels * (levels + 1) // 2,
+            "spread": moments * (moments + 1) // 2,
+        }
+
     def encode(self, stream: Stream, levels: int) -> np.ndarray:
         """(clips, features). For each group: histograms at every level of the pyramid, residuals
         from the key poses at its finest, and the spread of the steps over the whole clip."""
@@ -97,7 +106,8 @@ def _whitening(values: np.ndarray, measure: np.ndarray) -> np.ndarray:
         components[:, ::-1][:, :DIMENSIONS],
     )
     # An eigenvector's sign is arbitrary; fixing it keeps models alike across machines.
-    components = components * np.sign(components.sum(axis=0) + 1e-9)
+    # The weights are uneven, since many of these vectors add up to zero.
+    components = components * np.sign(np.cos(np.arange(len(components))) @ components + 1e-9)
     gains = (variances + _WHITENING_FLOOR * variances.mean() + 1e-6) ** -_WHITENING
     gains /= np.sqrt(max((variances * gains**2).sum(), 1.0))
     return np.pad(scale[:, None] * components * gains, ((0, 0), (0, DIMENSIONS - len(gains))))

@@ -88,6 +88,20 @@ class Encoder:
         seen, mirror = np.split(np.concatenate(encoded, axis=1), 2)
         return (seen + _MIRROR_WEIGHT * mirror) / (1 + _MIRROR_WEIGHT)
 
+    def features(self) -> dict[str, int]:
+        """The name and the width of each block of features, in order."""
+        parts = [*self.layout.parts, "whole body"]
+        groups = [
+            *zip(self.own, streams.OWN_STREAMS, [parts] * len(self.own), strict=True),
+            *zip(self.between, streams.BETWEEN_STREAMS, [["two people"]] * 3, strict=False),
+        ]
+        return {
+            f"{stream} of {part}: {block}": width
+            for codebooks, stream, names in groups
+            for part in names
+            for block, width in codebooks.blocks(self.levels).items()
+        }
+
     def key_poses(self, sample: Actors) -> np.ndarray:
         """(K, joints, 3): the mean body of the steps at each of the whole body's key poses."""
         person = streams.upright(sample.joints[:, :1], self.layout, self.vertical)[:, 0]

@@ -13,8 +13,8 @@ import numpy as np
 from scipy import linalg
 
 from harray.errors import InputError
+from harray.skeleton.best.model import Linear
 from harray.skeleton.learning.calibration import HeldOut
-from harray.skeleton.models import Linear
 
 MAX_CLIPS_IN_MEMORY = 12_000
 _FEW_CLIPS = 100

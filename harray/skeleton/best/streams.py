@@ -113,6 +113,10 @@ def _log_distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.log(_NEAR + _distances(np.ascontiguousarray(points), np.ascontiguousarray(others)))
 
 
+OWN_STREAMS = ("shape", "posture", "change of shape")
+BETWEEN_STREAMS = ("distances", "change of distances", "approach")
+
+
 def own_streams(person: np.ndarray, layout: Layout) -> list[Stream]:
     """Shape, posture and change of shape, of an `upright` person (clips, steps, joints, 3)."""
     parents = np.arange(person.shape[2])

@@ -1,5 +1,7 @@
 """NTU RGB+D's classes, under the names that its makers publish."""
 
+from collections.abc import Sequence
+
 _NAMES = (
     "drink water", "eat meal/snack", "brushing teeth", "brushing hair", "drop", "pickup",
     "throw", "sitting down", "standing up (from sitting position)", "clapping", "reading",
@@ -39,6 +41,12 @@ _NAMES = (
 
 def class_name(action: int) -> str:
     return _NAMES[action - 1] if 1 <= action <= len(_NAMES) else f"A{action:03}"
+
+
+def actions_of(labels: Sequence[object]) -> list[int] | None:
+    """The class number of each label, if all are NTU's."""
+    numbers: dict[object, int] = {class_name(action): action for action in range(1000)}
+    return [numbers[label] for label in labels] if numbers.keys() >= set(labels) else None
 
 
 def people_in(action: int) -> int:

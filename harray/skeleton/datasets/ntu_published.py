@@ -20,6 +20,6 @@ _PERCENT = {  # for L = 2, 3 and 4; the paper leaves out K = 64 with L = 4
 }
 
 
-def published_accuracy(protocol: str, k: object, levels: int) -> float | None:
-    row = _PERCENT.get(protocol, {}).get(k, ()) if isinstance(k, int) else ()
+def published_accuracy(protocol: str, k: object, levels: int, c: float) -> float | None:
+    row = _PERCENT.get(protocol, {}).get(k, ()) if isinstance(k, int) and c == 1 else ()
     return round(row[levels - 2] / 100, 3) if 0 <= levels - 2 < len(row) else None

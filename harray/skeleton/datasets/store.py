@@ -1,76 +1,53 @@
-"""A folder of clips: Parquet shards with a row for each clip, and an index in each footer."""
+"""A data set: a folder of shards, whose clips are numbered in the order of their names."""
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
-from harray.errors import Damaged, InputError
-from harray.runtime.runs.run import Shelf
+from harray.errors import InputError
 from harray.runtime.storage.folders import prepare_folder, read_manifest
 from harray.runtime.storage.locations import Location, Where, digest, read_each
-from harray.runtime.storage.tables import (
-    column_arrays,
-    list_column,
-    read_record,
-    read_table,
-    table_bytes,
+from harray.skeleton.clip import Clip
+from harray.skeleton.datasets.shards import (
+    DESCRIPTION,
+    SUFFIX,
+    Entry,
+    clips_in,
+    read_index,
+    read_shard,
 )
-from harray.skeleton.clip import Clip, NoBody, checksum, usable
-from harray.skeleton.datasets.ntu_protocols import ClipName
-from harray.skeleton.formats.ntu import JOINTS
+from harray.skeleton.learning.workspace import ClipBatch
 
-KIND, SUFFIX = "skeleton clips", ".parquet"
-
-
-class Entry(NamedTuple):
-    """What the index knows of a clip."""
-
-    checksum: int
-    synthetic: bool
-    source_size: int
-    source_stamp: int
+KIND = "skeleton clips"
+REPEATED = -1
 
 
 class Shard(NamedTuple):
     file: Location
-    names: tuple[str, ...]
+    indexes: np.ndarray  # each row's number in the data set, or REPEATED
 
-    def stage_file(self, work: Shelf, stage: str) -> Location:
-        """Where a stage of a run keeps what it makes of these clips."""
-        return work / f"{stage}-{digest(self.names)}"
-
-    def clips(self) -> Iterator[tuple[str, Clip]]:
-        for name, clip in self.stored_clips():
-            yield name, clip if clip.joints.all() else _mended(clip)
-
-    def stored_clips(self) -> Iterator[tuple[str, Clip]]:
-        table, wanted = read_table(self.file, ["name", *Clip._fields]), set(self.names)
-        columns = [column_arrays(table[field]) for field in Clip._fields]
-        for name, frames, tracks, joints in zip(table["name"].to_pylist(), *columns, strict=True):
-            if name in wanted:
-                yield name, Clip(frames.copy(), tracks.copy(), joints.reshape(-1, JOINTS, 3).copy())
+    def rows(self, wanted: np.ndarray) -> np.ndarray:
+        """Those whose clips the mask `wanted` picks."""
+        return np.flatnonzero(wanted[self.indexes] & (self.indexes != REPEATED))
 
 
-def _mended(clip: Clip) -> Clip:
-    """0.2.0 stored the joints that a tracker gave as zeros."""
-    with contextlib.suppress(NoBody):
-        return usable(clip._replace(joints=clip.joints.copy()))
-    return clip
+@dataclass(frozen=True)
+class ShardedClips:
+    """All that a worker needs to read a data set's clips."""
 
+    shards: list[Shard]
 
-def is_whole(file: Location) -> bool:
-    """Whether a shard holds every clip of its index, unchanged."""
-    with contextlib.suppress(Damaged):
-        index = {name: Entry(*entry).checksum for name, entry in read_record(file).items()}
-        clips = Shard(file, tuple(index)).stored_clips()
-        return {name: checksum(clip) for name, clip in clips} == index
-    return False
+    def batches(self, wanted: np.ndarray) -> Iterator[ClipBatch]:
+        for shard in self.shards:
+            if len(rows := shard.rows(wanted)):
+                table = read_shard(shard.file, ["name", "label", *Clip._fields])
+                yield ClipBatch(shard.indexes[rows], clips_in(table, rows))
 
 
 @dataclass(frozen=True)
@@ -98,22 +75,31 @@ class ClipStore:
         return [file for file in files if file not in self.damaged]
 
     @cached_property
-    def _index(self) -> tuple[list[Shard], dict[str, Entry]]:
-        files, shards, entries = self.files(), [], {}
-        for file, record in zip(files, read_each(self.folder, read_record, files), strict=True):
-            # A shard may have been copied. Each clip counts once.
-            new = {name: Entry(*entry) for name, entry in record.items() if name not in entries}
-            entries.update(new)
-            shards += [Shard(file, tuple(new))] if new else []
-        return shards, dict(sorted(entries.items()))
+    def _indexes(self) -> dict[Location, dict[str, Entry]]:
+        files = self.files()
+        return dict(zip(files, read_each(self.folder, read_index, files), strict=True))
 
-    @property
-    def shards(self) -> list[Shard]:
-        return self._index[0]
-
-    @property
+    @cached_property
     def entries(self) -> dict[str, Entry]:
-        return self._index[1]
+        """A shard may have been copied. Each clip counts once, from the first that has it."""
+        found = {n: e for index in reversed(self._indexes.values()) for n, e in index.items()}
+        return dict(sorted(found.items()))
+
+    @cached_property
+    def shards(self) -> list[Shard]:
+        unseen = {name: number for number, name in enumerate(self.entries)}
+        return [
+            Shard(file, np.array([unseen.pop(name, REPEATED) for name in index]))
+            for file, index in self._indexes.items()
+        ]
+
+    @cached_property
+    def described(self) -> pa.Table:
+        """Each clip's name, label, group, split and layout, in order."""
+        tables = read_each(self.folder, lambda s: read_shard(s.file, DESCRIPTION), self.shards)
+        indexes = np.concatenate([shard.indexes for shard in self.shards])
+        order = np.argsort(indexes)[(indexes == REPEATED).sum() :]
+        return pa.concat_tables(table.select(DESCRIPTION) for table in tables).take(order)
 
     @property
     def synthetic(self) -> bool:
@@ -123,18 +109,3 @@ class ClipStore:
     def digest(self) -> str:
         """Names the clips themselves, wherever they came from and however they are sharded."""
         return digest([(name, entry.checksum) for name, entry in self.entries.items()])
-
-
-def write_shard(folder: Location, clips: dict[str, Clip], entries: dict[str, Entry]) -> Location:
-    numbers = zip(*map(ClipName.parse, clips), strict=True)
-    table = pa.table(
-        {
-            "name": list(clips),
-            **{f: pa.array(n, pa.int16()) for f, n in zip(ClipName._fields, numbers, strict=True)},
-            "synthetic": [entries[name].synthetic for name in clips],
-            **{f: list_column([getattr(clip, f) for clip in clips.values()]) for f in Clip._fields},
-        }
-    )
-    file = folder / f"A{table['action'][0].as_py():03}-{digest(list(clips))}{SUFFIX}"
-    file.write_bytes(table_bytes(table, entries, compression="none"))
-    return file

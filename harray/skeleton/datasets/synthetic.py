@@ -14,7 +14,8 @@ import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel
 from harray.skeleton.datasets.ntu_classes import people_in
-from harray.skeleton.datasets.ntu_protocols import NTU60_SUBJECTS, ClipName
+from harray.skeleton.datasets.ntu_names import ClipName
+from harray.skeleton.datasets.ntu_protocols import NTU60_SUBJECTS
 
 CLASSES = 60
 FIRST_BODY_ID = 99_999_000_000_000_000  # marks a file as synthetic, wherever it is copied

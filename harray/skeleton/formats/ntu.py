@@ -26,7 +26,7 @@ from harray.runtime.compiled.scanning import (
 )
 from harray.runtime.inputs.sources import PACKED, FileKind, naming, read_single
 from harray.runtime.storage.locations import Location, Where
-from harray.skeleton.clip import Clip
+from harray.skeleton.clip import Clip, to_array
 
 JOINTS = 25
 MAX_FILE_BYTES = 256 << 20  # the largest real file is under 2 MB
@@ -59,9 +59,7 @@ class NtuClip:
     @property
     def joints(self) -> np.ndarray:
         """(frames, bodies, 25, 3) float32, a slot for each body id; NaN where a body is absent."""
-        dense = np.full((self.frame_count, len(self.body_ids), JOINTS, 3), np.nan, np.float32)
-        dense[self.rows.frames, self.rows.tracks] = self.rows.joints
-        return dense
+        return to_array(self.rows, self.frame_count)
 
 
 def read_ntu(path: Where) -> NtuClip:

@@ -14,13 +14,13 @@ class HeldOut(NamedTuple):
     classes: np.ndarray
 
 
-def assign_folds(classes: np.ndarray, groups: np.ndarray | None, seed: int) -> np.ndarray:
+def assign_folds(classes: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
     """The fold that holds each clip out, or -1 where its class could not do without it.
 
     Whole groups, such as subjects, are held out if there are at least three.
     """
     random = np.random.default_rng(seed)
-    group = np.unique(groups if groups is not None else [0], return_inverse=True)[1]
+    group = np.unique(groups, return_inverse=True)[1]
     if group.max() + 1 >= FEWEST_GROUPS:
         folds = random.permutation(group.max() + 1)[group] % FOLDS
     else:

@@ -20,12 +20,12 @@ class ClassPostures:
         self._points = Points(np.concatenate([widened(clip, used) for clip in clips]), width)
         self._width, self._index, self._name = width, index, name
 
-    def key_poses(self, k: int, seed: int, rehearsal: bool = False) -> np.ndarray:
+    def key_poses(self, k: int, seed: int, make_do: bool = False) -> np.ndarray:
         """(k, width). Each class has a random stream of its own, so no order of work matters.
 
-        A `rehearsal` has only some of the clips, so it makes do with fewer key poses if it must.
+        With `make_do`, for a fit on only some of the clips, it gives fewer if it must.
         """
-        k = min(k, self._frames) if rehearsal else k
+        k = min(k, self._frames) if make_do else k
         if self._frames < k:
             raise InputError(
                 f"class {self._name} has {self._frames} training frames, fewer than K = {k}; "

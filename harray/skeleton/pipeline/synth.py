@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
+import pyarrow as pa
 from isal import isal_zlib
 
 from harray.errors import InputError
+from harray.results.records import Result
+from harray.results.skeleton import WrittenClips
 from harray.runtime.cluster.nodes import require_cluster
 from harray.runtime.cluster.session import connect
-from harray.runtime.cluster.stages import map_shards
+from harray.runtime.cluster.stages import run_stage
 from harray.runtime.revisions import revision
 from harray.runtime.storage.folders import claim_folder, prepare_folder
 from harray.runtime.storage.locations import Location, Where
 from harray.runtime.storage.sealed import read_sealed, write_sealed
-from harray.skeleton.datasets.ntu_protocols import ClipName
+from harray.skeleton.datasets.ntu_names import ClipName
 from harray.skeleton.datasets.synthetic import FIRST_BODY_ID, clip_names, synthetic_joints
 from harray.skeleton.formats.ntu import SUFFIX
 from harray.skeleton.formats.ntu_writer import ntu_text
@@ -28,22 +29,23 @@ _CHECKSUMS = ".checksums"
 
 def synth(
     output: Where, clips: int, *, seed: int = 0, address: str | None = None
-) -> dict[str, Any]:
+) -> Result[WrittenClips]:
     """Write `clips` synthetic files in NTU's format, less those that are there and whole."""
     if not 1 <= clips <= MAX_CLIPS:
         raise InputError(f"the number of clips must be from 1 to {MAX_CLIPS:,}")
-    folder, names = Location.of(output), clip_names(clips)
+    folder, names = Location.of(output), pa.table({"name": [*map(str, clip_names(clips))]})
     shards = [names[at : at + _SHARD_CLIPS] for at in range(0, len(names), _SHARD_CLIPS)]
     with claim_folder(folder):
         prepare_folder(folder, "synthetic clips", {"seed": seed}, [_CHECKSUMS])
         with connect(address):
             require_cluster(folder, code=__name__)
             write = partial(_write, folder, seed, revision(__name__))
-            map_shards(write, shards, "Writing synthetic clips", [len(shard) for shard in shards])
-    return {"clips": len(folder.names(SUFFIX)), "folder": str(folder), "synthetic": True}
+            run_stage(shards, [write], "Writing synthetic clips")
+    return Result(WrittenClips(clips=len(folder.names(SUFFIX)), folder=str(folder)))
 
 
-def _write(folder: Location, seed: int, code: str, names: Sequence[ClipName]) -> None:
+def _write(folder: Location, seed: int, code: str, shard: pa.Table) -> pa.Table:
+    names = [ClipName.parse(name) for name in shard["name"].to_pylist()]
     ledger, maker = folder / _CHECKSUMS / str(names[0]), {"seed": seed, "revision": code}
     stored = read_sealed(ledger) or {}
     checksums = stored["files"] if stored.get("maker") == maker else {}
@@ -55,3 +57,4 @@ def _write(folder: Location, seed: int, code: str, names: Sequence[ClipName]) ->
             file.write_bytes(text, durable=False)
             checksums[file.name] = isal_zlib.crc32(text)
     write_sealed(ledger, {"maker": maker, "files": checksums})
+    return pa.table({"clips": [len(names)]})

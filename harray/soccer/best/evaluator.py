@@ -8,11 +8,11 @@ from __future__ import annotations
 import numpy as np
 
 from harray.runtime.storage.model_file import Arrays
-from harray.soccer.best.features import STATE_FEATURES, state_features
+from harray.soccer.best.features import state_features
 from harray.soccer.best.reach import BALL_DECAY, PLAYER_DECAY
-from harray.soccer.best.threats import THREAT_FEATURES, threat_features
+from harray.soccer.best.threats import threat_features
 from harray.soccer.best.views import in_view, seen, signs
-from harray.soccer.learning.history import LAGS, History
+from harray.soccer.learning.history import History
 from harray.soccer.learning.layers import dense, sigmoid
 from harray.soccer.learning.situations import HORIZON
 from harray.soccer.pitch import OBJECTS
@@ -20,16 +20,10 @@ from harray.soccer.pitch import OBJECTS
 _DECAYS = np.array([BALL_DECAY, *[PLAYER_DECAY] * (OBJECTS - 1)], np.float32)[:, None]
 _FURTHEST = 6.0  # standard deviations; teams unlike the training teams stay within reach
 GOAL, WAIT = 0, slice(1, 1 + HORIZON)  # a network's outputs; any further ones only help it learn
-_PAST_AND_PRESENT = STATE_FEATURES + 2 * (len(LAGS) - 1)
-FUTURE = slice(_PAST_AND_PRESENT, _PAST_AND_PRESENT + STATE_FEATURES)  # the simulated inputs
-INPUTS = FUTURE.stop + THREAT_FEATURES
 
 
 def evaluator_inputs(known: History, future: np.ndarray) -> np.ndarray:
-    """(N * 2, INPUTS): each team's view of each cycle.
-
-    A stored model reads as many leading columns as it was trained on, so new ones go last.
-    """
+    """Each team's view of each cycle: (N * 2, the columns of `names.EVALUATOR`)."""
     factors = signs(known.positions[:, 0])
     present, velocities = seen(known.positions[:, 0], known.velocities, known.on_pitch, factors)
     trail = in_view(known.positions[:, 1:] - known.positions[:, :1], factors)[:, :, 0]
@@ -47,12 +41,11 @@ def member_outputs(weights: Arrays, inputs: np.ndarray) -> np.ndarray:
     """(members, N, outputs)."""
     scaled = standardised(weights, inputs)
     members = [name.removesuffix("0.bias") for name in weights if name.endswith(".0.bias")]
-    return np.stack([dense(np, weights, member, scaled) for member in sorted(members)])
+    return np.stack([dense(weights, member, scaled) for member in sorted(members)])
 
 
 def standardised(weights: Arrays, inputs: np.ndarray) -> np.ndarray:
-    mean = weights["mean"]
-    return np.clip((inputs[:, : len(mean)] - mean) / weights["spread"], -_FURTHEST, _FURTHEST)
+    return np.clip((inputs - weights["mean"]) / weights["spread"], -_FURTHEST, _FURTHEST)
 
 
 def evaluate(weights: Arrays, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

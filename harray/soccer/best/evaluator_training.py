@@ -8,16 +8,22 @@ every cycle has an answer to. And most of its target is its own rating a few cyc
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import torch
+from scipy.optimize import brentq, minimize_scalar
+from scipy.special import expit
+from torch import nn
 
-from harray.runtime.storage.model_file import Arrays, prefixed
-from harray.soccer.best.evaluator import FUTURE, GOAL, WAIT, member_outputs, standardised
+from harray.runtime.storage.model_file import Arrays, prefixed, under
+from harray.soccer.best import names
+from harray.soccer.best.evaluator import GOAL, WAIT, member_outputs, standardised
 from harray.soccer.best.examples import LOOKS_AHEAD, Examples
-from harray.soccer.learning.descent import Schedule, descend, low_precision
-from harray.soccer.learning.layers import Tensor, Weights, dense, new_layers
+from harray.soccer.learning.descent import descend
+from harray.soccer.learning.layers import new_layers
+from harray.soccer.learning.modules import Dense, low_precision
+from harray.soccer.learning.schedule import Schedule
 from harray.soccer.learning.situations import HORIZON
 
 _OWN_SHARE = 0.95  # of a target; the rest is what really happened
@@ -41,50 +47,73 @@ def _in_parts(work: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.
     return np.concatenate([work(part) for part in parts])
 
 
-def _loss(dropout: float, torch: Any, weights: Weights, *columns: Tensor) -> Tensor:
-    """While learning, with every aid. On validation data, by what really happened alone."""
-    batch: Any = Examples(*columns)
-    learning = torch.is_grad_enabled()
-    device, inputs = batch.inputs.device, batch.inputs.float()
+class Design(NamedTuple):
+    width: int
+    dropout: float
+    members: int
+    simulated: bool  # whether it sees the simulator's future
 
-    def network(values: Tensor) -> Tensor:
-        with low_precision(device):
-            return dense(torch, weights, "", values).float()
 
-    targets = torch.as_tensor(_BLURRED_WAITS, device=device)[batch.waits.long()]
-    if learning:
+class Member(nn.Module):
+    def __init__(self, weights: Arrays, dropout: float) -> None:
+        super().__init__()
+        self.dropout, self.layers = nn.Dropout(dropout), Dense(weights, "")
+        self.register_buffer("blurred_waits", torch.tensor(_BLURRED_WAITS))
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        with low_precision(inputs.device):
+            return self.layers(inputs).float()
+
+    def loss(self, *columns: torch.Tensor) -> torch.Tensor:
+        """While learning, with every aid. On validation data, by what really happened alone."""
+        batch: Any = Examples(*columns)
+        targets = self.blurred_waits[batch.waits.long()]
+        if self.training:
+            targets = targets.lerp(
+                self._expected(batch), _OWN_SHARE * (batch.later_by[:, None] > 0)
+            )
+        outputs = self(self.dropout(batch.inputs.float()))
+        goal = nn.functional.binary_cross_entropy_with_logits(
+            outputs[:, GOAL], targets.sum(1).clamp(max=1), batch.counts
+        )
+        wait = -(batch.counts * (targets * outputs[:, WAIT].log_softmax(1)).sum(1)).mean()
+        course = (outputs[:, WAIT.stop :] - batch.course).abs().mean() if self.training else 0
+        return goal + _WAIT_WEIGHT * wait + course
+
+    def _expected(self, batch: Any) -> torch.Tensor:
+        """The chance of a goal in each n cycles, by its own rating of the later situation."""
         with torch.no_grad():
-            later = network(batch.later_inputs.float())
+            later = self(batch.later_inputs.float())
             chances = later[:, GOAL, None].sigmoid() * later[:, WAIT].softmax(1)
-            source = torch.arange(HORIZON, device=device) - batch.later_by[:, None]
-            expected = chances.gather(1, source.clamp(min=0)) * (source >= 0)
-            targets = targets.lerp(expected, _OWN_SHARE * (batch.later_by[:, None] > 0))
-        inputs = torch.nn.functional.dropout(inputs, dropout)
-    outputs = network(inputs)
-    goal = torch.nn.functional.binary_cross_entropy_with_logits(
-        outputs[:, GOAL], targets.sum(1).clamp(max=1), batch.counts
-    )
-    wait = -(batch.counts * (targets * outputs[:, WAIT].log_softmax(1)).sum(1)).mean()
-    course = (outputs[:, WAIT.stop :] - batch.course).abs().mean()
-    return goal + _WAIT_WEIGHT * wait + learning * course
+            source = torch.arange(HORIZON, device=later.device) - batch.later_by[:, None]
+            return chances.gather(1, source.clamp(min=0)) * (source >= 0)
+
+    def arrays(self) -> Arrays:
+        return self.layers.arrays()
+
+
+def _new_member(width: int, random: np.random.Generator) -> Arrays:
+    sizes = [len(names.EVALUATOR), width, width, WAIT.stop + len(LOOKS_AHEAD)]
+    start = new_layers("", sizes, random)
+    for name in ("0.weight", "1.weight", "2.weight"):
+        start[name] *= 0.4  # small weights generalise better from few goals
+    start["2.bias"][GOAL] = -4  # about one cycle in fifty comes before a goal
+    return start
 
 
 def train_evaluator(
+    start: Arrays,
     train: Examples,
     validation: Examples,
-    width: int,
-    dropout: float,
-    members: int,
-    simulated: bool,
+    design: Design,
     schedule: Schedule,
-    seed: int,
+    random: np.random.Generator,
 ) -> tuple[Arrays, float]:
-    """The weights of several networks, calibrated together, and their mean validation loss."""
-    random, errors = np.random.default_rng(seed), []
+    """The weights of several networks, and their mean validation loss. `start` may be empty."""
     sample = train.inputs[:: 1 + len(train.inputs) // 100_000].astype(np.float32)
-    weights = {"mean": sample.mean(axis=0), "spread": sample.std(axis=0) + 1e-2}
-    if not simulated:
-        weights["spread"][FUTURE] = np.inf  # which turns those inputs into zeros
+    weights, errors = {"mean": sample.mean(axis=0), "spread": sample.std(axis=0) + 1e-2}, []
+    if not design.simulated:  # an endless spread turns those inputs into zeros
+        weights["spread"][np.isin(names.EVALUATOR, names.SIMULATED)] = np.inf
 
     def scaled(inputs: np.ndarray) -> np.ndarray:
         return _in_parts(lambda part: standardised(weights, part).astype(np.float16), inputs)
@@ -93,27 +122,20 @@ def train_evaluator(
         part._replace(inputs=scaled(part.inputs), later_inputs=scaled(part.later_inputs))
         for part in (train, validation)
     )
-    for member in range(members):
-        sizes = [len(weights["mean"]), width, width, WAIT.stop + len(LOOKS_AHEAD)]
-        start = new_layers("", sizes, random)
-        for name in ("0.weight", "1.weight", "2.weight"):
-            start[name] *= 0.4  # small weights generalise better from few goals
-        start["2.bias"][GOAL] = -4  # about one cycle in fifty comes before a goal
-        found = descend(start, partial(_loss, dropout), learn, check, schedule, random)
-        weights |= prefixed(f"member{member}", found.weights)
+    for name in (f"member{number}" for number in range(design.members)):
+        member = Member(under(name, start) or _new_member(design.width, random), design.dropout)
+        found = descend(member, learn, check, schedule, random)
+        weights |= prefixed(name, found.weights)
         errors.append(found.error)
-    weights["calibration"] = _calibration(weights, train, validation)
     return weights, float(np.mean(errors))
 
 
-def _calibration(weights: Arrays, train: Examples, validation: Examples) -> np.ndarray:
+def calibration(weights: Arrays, train: Examples, validation: Examples) -> np.ndarray:
     """Platt's slope and shift on the log odds.
 
     Only unseen matches show overconfidence, so they set the slope. Their few goals would set the
     level badly, so the shift makes the probabilities add up to the goals of all matches.
     """
-    from scipy.optimize import brentq, minimize_scalar
-    from scipy.special import expit
 
     def log_odds(inputs: np.ndarray) -> np.ndarray:
         return _in_parts(lambda part: member_outputs(weights, part)[..., GOAL].mean(axis=0), inputs)

@@ -8,6 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel
+from harray.soccer.best import names
 from harray.soccer.best.pairs import norm, put, put_direction
 from harray.soccer.best.reach import (
     BALL_DECAY,
@@ -24,7 +25,7 @@ from harray.soccer.best.reach import (
 )
 from harray.soccer.pitch import OBJECTS
 
-STATE_FEATURES = 116
+STATE_FEATURES = len(names.STATE)
 
 
 @kernel(fastmath=FAST_MATH, _nrt=False)

@@ -1,31 +1,32 @@
 """`best`'s simulator: one small LSTM, shared by the ball and every player, that predicts how
-each one's step changes. It is trained through all four steps of its own output."""
+each one's step changes."""
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel
 from harray.runtime.storage.model_file import Arrays
+from harray.soccer.best import names
 from harray.soccer.best.pairs import norm, put, put_direction
-from harray.soccer.best.reach import plays, team_size
+from harray.soccer.best.reach import THEIRS, offside_line, plays, team_size
 from harray.soccer.best.views import in_view, on_pitch, seen, signs, without_absent
-from harray.soccer.learning.descent import Outcome, Schedule, descend, low_precision
 from harray.soccer.learning.history import History
-from harray.soccer.learning.layers import Tensor, Weights, dense, lstm_step, new_layers, new_lstm
+from harray.soccer.learning.layers import Layer, LstmLayers, Tensor, dense, lstm_step
 from harray.soccer.pitch import OBJECTS, TEAM_SIZE
 
 STEPS = 4
 _CYCLES_AT_A_TIME = 32  # which keeps the layers' values in the cache
-_OWN = 1 + TEAM_SIZE
-_INPUTS, _STEP_INPUTS = 62, 6
+_OWN = THEIRS  # the ball and the team's own players
+INPUTS, STEP_INPUTS = names.SIMULATOR, 6
+_INPUTS = len(INPUTS)
 _STEP, _TO_BALL = slice(0, 2), slice(2, 4)  # the inputs that the rollout carries on
 _CHANGE = 0.2  # metres a cycle: the usual size of a change of step
 _NEAR = 5.0  # metres; farther things count by their direction
 _LONGEST_STEP = 3.0  # the ball's top speed; anything longer is the referee moving it
-_BALL_WEIGHT = 2.0  # it is one object of twelve, and the one that the evaluator cares for most
 
 
 @kernel(fastmath=FAST_MATH, _nrt=False)
@@ -68,10 +69,7 @@ def object_inputs(past: np.ndarray, velocities: np.ndarray) -> np.ndarray:
                 for axis in range(2):
                     drift[team, axis] += steps[0, item, axis] / sizes[team]
         ours, theirs = 1 + gaps[1:_OWN].argmin(), _OWN + gaps[_OWN:].argmin()
-        last_line = now[_OWN:, 0].max()
-        offside = -52.5
-        for item in range(_OWN, OBJECTS):
-            offside = max(offside, now[item, 0]) if now[item, 0] < last_line else offside
+        offside = offside_line(now)
         for item in range(_OWN):
             row, x, y = inputs[view, item], now[item, 0], now[item, 1]
             if not plays(now, item):
@@ -106,20 +104,18 @@ def object_inputs(past: np.ndarray, velocities: np.ndarray) -> np.ndarray:
     return inputs
 
 
-def rollout(xp: Any, weights: Weights, inputs: Tensor) -> Tensor:
+def rollout(xp: Any, start: Layer, lstm: LstmLayers, inputs: Tensor) -> Tensor:
     """(views, STEPS, 12, 2): how far each object has moved after each step."""
-    start = dense(xp, weights, "start", inputs.reshape(-1, _INPUTS))
-    units, plan = len(weights["recurrent"]), start[:, -2 * STEPS :]
-    state = xp.tanh(start[:, :units]), start[:, units : 2 * units]
+    begun = start(inputs.reshape(-1, _INPUTS))  # the LSTM's output and cell, then the plan
+    units, plan = begun.shape[1] // 2 - STEPS, begun[:, -2 * STEPS :]
+    state = xp.tanh(begun[:, :units]), begun[:, units : 2 * units]
     step, moved, path = inputs[..., _STEP], 0 * inputs[..., _STEP], []
     for index in range(STEPS):
         to_ball = 20 * inputs[..., _TO_BALL] + moved[:, :1] - moved
         given = [step, step[:, :1] + 0 * step, xp.tanh(to_ball / _NEAR)]
-        state = lstm_step(
-            xp, weights, xp.concatenate(given, axis=2).reshape(-1, _STEP_INPUTS), state
-        )
+        state = lstm_step(xp, lstm, xp.concatenate(given, axis=2).reshape(-1, STEP_INPUTS), state)
         # The first layers plan each change from the past; the LSTM corrects it as the play unfolds.
-        change = plan[:, 2 * index : 2 * index + 2] + dense(xp, weights, "output", state[0])
+        change = plan[:, 2 * index : 2 * index + 2] + lstm.output(state[0])
         step = step + _CHANGE * change.reshape(step.shape)
         moved = moved + step
         path.append(moved)
@@ -128,13 +124,16 @@ def rollout(xp: Any, weights: Weights, inputs: Tensor) -> Tensor:
 
 def simulate(weights: Arrays, known: History) -> np.ndarray:
     """(N, STEPS, 23, 2): the positions of the next cycles."""
-    present = known.positions[:, 0]
+    present, layers = (
+        known.positions[:, 0],
+        (partial(dense, weights, "start"), LstmLayers.of(weights)),
+    )
     future, factors = np.empty((len(present), STEPS, OBJECTS, 2), np.float32), signs(present)
     for start in range(0, len(present), _CYCLES_AT_A_TIME):
         rows = slice(start, start + _CYCLES_AT_A_TIME)
         some = History(*(array[rows] for array in known))
         inputs = object_inputs(*seen(*some, factors[rows]))
-        future[rows] = present[rows, None] + on_pitch(rollout(np, weights, inputs), factors[rows])
+        future[rows] = present[rows, None] + on_pitch(rollout(np, *layers, inputs), factors[rows])
     cycles, absent = np.nonzero(~known.on_pitch)
     future[cycles, :, 1 + absent] = present[cycles, None, 1 + absent]
     return future
@@ -146,24 +145,3 @@ def examples(known: History, future: np.ndarray) -> tuple[np.ndarray, np.ndarray
     factors = signs(present[:, 0])
     moved = without_absent(in_view(future - present, factors), known.on_pitch, (0, 0))
     return object_inputs(*seen(*known, factors)), moved[:, :, :_OWN]
-
-
-def _loss(torch: Any, weights: Weights, inputs: Tensor, moved: Tensor) -> Tensor:
-    with low_precision(inputs.device):
-        errors = (rollout(torch, weights, inputs.float()) - moved.float()).abs()
-    return errors.mean() + (_BALL_WEIGHT - 1) / _OWN * errors[:, :, 0].mean()
-
-
-def train_simulator(
-    train: tuple[np.ndarray, ...],
-    validation: tuple[np.ndarray, ...],
-    width: int,
-    units: int,
-    schedule: Schedule,
-    seed: int,
-) -> Outcome:
-    random = np.random.default_rng(seed)
-    start = new_layers("start", [_INPUTS, width, width, width, 2 * (units + STEPS)], random)
-    start["start3.weight"] *= 0.1  # so that it begins near constant velocity
-    start |= new_lstm(_STEP_INPUTS, units, 2, random)
-    return descend(start, _loss, train, validation, schedule, random)

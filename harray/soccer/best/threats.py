@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel
+from harray.soccer.best import names
 from harray.soccer.best.pairs import norm, put
 from harray.soccer.best.reach import (
     BALL_DECAY,
@@ -20,8 +21,16 @@ from harray.soccer.best.reach import (
 )
 from harray.soccer.pitch import OBJECTS
 
-THREAT_FEATURES = 36
-_FLIGHT, _SHOT, _MOVES, _CROWD = 6, 9, 15, 30  # where each group of them starts
+THREAT_FEATURES = len(names.THREATS)
+_FLIGHT, _SHOT, _MOVES, _CROWD = map(
+    names.THREATS.index,
+    (
+        "ball in flight: past keeper",
+        "shot: best margin",
+        "pass to feet: close",
+        "our crowd: near goal",
+    ),
+)
 _MOVE_FEATURES = 5
 _TO_FEET, _INTO_SPACE, _DRIBBLE = range(3)
 _CLEAR = 6.0  # metres; a wider miss, or an easier save, counts as this

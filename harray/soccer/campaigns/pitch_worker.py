@@ -6,8 +6,9 @@ import contextlib
 import secrets
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from harray.errors import InputError
 from harray.runtime.storage.folders import MANIFEST
@@ -35,9 +36,9 @@ def server_version(setup: MatchSetup) -> str:
 @dataclass(frozen=True)
 class Outcome:
     match: str
-    failure: str | None = None  # of the last attempt, if the match was not stored
+    failure: str = ""  # of the last attempt, if the match was not stored
     cannot_start: bool = False
-    unable_node: str | None = None
+    unable_node: str = ""
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ class Orders:
     campaign: Campaign
     setup: MatchSetup  # each match puts in its own teams
     server_version: str
-    teams: dict[str, FrozenTeam]  # by name
+    pairings: dict[str, Pairing]  # by name
+    teams: dict[str, FrozenTeam]
     allow_no_coach: bool
     attempts: int
     seed: int | None
@@ -88,8 +90,11 @@ class PitchWorker:
         self._started: set[str] = set()
         self._teams = dict(orders.teams)
 
-    def __call__(self, job: tuple[Pairing, int]) -> Outcome:
-        pairing, index = job
+    def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
+        """From a match's `pairing` and its `index` there, to the fields of its `Outcome`."""
+        return asdict(self._outcome(self._orders.pairings[row["pairing"]], int(row["index"])))
+
+    def _outcome(self, pairing: Pairing, index: int) -> Outcome:
         match, campaign = pairing.match_name(index), self._orders.campaign
         turn = _Turn(self._core)
         try:

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import math
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
-from scipy.special import stdtrit
+import scipy.stats
 
+from harray.results.base import Skipped
+from harray.results.matches import PairingResults, Standings
+from harray.results.records import Result
 from harray.runtime.storage.locations import Where
 from harray.soccer.campaigns.campaign import Campaign
 from harray.soccer.campaigns.pairings import pairing_of
 from harray.soccer.logs.store import MatchStore
 
-_Z = statistics.NormalDist().inv_cdf(0.975)
 
-
-def stats(matches: Where) -> dict[str, Any]:
+def stats(matches: Where) -> Result[Standings]:
     """Results from the first team's point of view, whichever side it played on."""
     store = MatchStore.open(matches)
     campaign = Campaign(store)
@@ -31,7 +30,7 @@ def stats(matches: Where) -> dict[str, Any]:
     for record in records:
         teams, score = (record.left, record.right), record.score
         if record.problem:
-            left_out.append({"name": record.name, "reason": record.problem})
+            left_out.append(Skipped(record.name, record.problem))
             continue
         if record.played:  # by the campaign's names, since a team may insist on its own
             swapped = record.played["swapped"]
@@ -43,49 +42,41 @@ def stats(matches: Where) -> dict[str, Any]:
     for failure in campaign.failures():
         causes[tuple(pairing_of(failure["match"]).split("+"))][failure["cause"]] += 1
     pairings = [
-        {
-            "team": pair[0],
-            "opponent": pair[1],
-            **summary(scores[pair]),
-            "failures": {**causes[pair]},
-        }
-        for pair in sorted({*scores, *causes})
+        pairing_results(pair, scores[pair], causes[pair]) for pair in sorted({*scores, *causes})
     ]
-    return {
-        "matches": sum(pairing["matches"] for pairing in pairings),
-        "pairings": pairings,
-        "left_out": left_out,
-    }
+    total = sum(pairing.matches for pairing in pairings)
+    return Result(Standings(matches=total, pairings=pairings, left_out=left_out))
 
 
-def summary(scores: Sequence[tuple[int, int]]) -> dict[str, Any]:
+def pairing_results(
+    teams: Sequence[str], scores: Sequence[tuple[int, int]], failures: Mapping[str, int]
+) -> PairingResults:
     differences = [scored - conceded for scored, conceded in scores]
     wins, count = sum(difference > 0 for difference in differences), len(scores)
-    return {
-        "matches": count,
-        "wins": wins,
-        "draws": differences.count(0),
-        "losses": count - wins - differences.count(0),
-        "goals_for": sum(scored for scored, _ in scores),
-        "goals_against": sum(conceded for _, conceded in scores),
-        "win_rate": wins / count if count else None,
-        "win_rate_interval": wilson_interval(wins, count) if count else None,
-        "goal_difference": statistics.fmean(differences) if count else None,
-        "goal_difference_interval": student_interval(differences),
-    }
+    return PairingResults(
+        team=teams[0],
+        opponent=teams[-1],
+        matches=count,
+        wins=wins,
+        draws=differences.count(0),
+        losses=count - wins - differences.count(0),
+        goals_for=sum(scored for scored, _ in scores),
+        goals_against=sum(conceded for _, conceded in scores),
+        win_rate=wins / count if count else None,
+        win_rate_interval=_wilson_interval(wins, count) if count else None,
+        goal_difference=statistics.fmean(differences) if count else None,
+        goal_difference_interval=_student_interval(differences),
+        failures=dict(failures),
+    )
 
 
-def wilson_interval(successes: int, trials: int) -> list[float]:
+def _wilson_interval(successes: int, trials: int) -> list[float]:
     """Unlike the normal approximation, it holds for a team that always wins."""
-    centre = successes + _Z**2 / 2
-    half = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4)
-    return [min(1.0, max(0.0, (centre + sign * half) / (trials + _Z**2))) for sign in (-1, 1)]
+    return [*map(float, scipy.stats.binomtest(successes, trials).proportion_ci(method="wilson"))]
 
 
-def student_interval(values: Sequence[float]) -> list[float] | None:
+def _student_interval(values: Sequence[float]) -> list[float] | None:
     """None until two values differ, since nothing shows their spread before that."""
     if len(set(values)) < 2:
         return None
-    error = statistics.stdev(values) / math.sqrt(len(values))
-    half = float(stdtrit(len(values) - 1, 0.975)) * error
-    return [statistics.fmean(values) - half, statistics.fmean(values) + half]
+    return [*map(float, scipy.stats.ttest_1samp(values, 0).confidence_interval())]

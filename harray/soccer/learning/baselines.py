@@ -1,6 +1,9 @@
-"""The goal probability from the ball's position alone: the yardstick for better models."""
+"""The yardsticks for better models: positions by plain rules, and the goal probability from the
+ball's position alone."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -8,8 +11,17 @@ from harray.soccer.learning.situations import UNKNOWN, as_left, cycles_to_goal
 from harray.soccer.logs.gamelog import GameLog
 from harray.soccer.pitch import SIDES
 
+MOTION_BASELINES = ("nothing moves", "constant velocity")
 _CELL, _LENGTH, _WIDTH = 0.5, 110, 36
 _SHAPE = (int(_LENGTH / _CELL), int(_WIDTH / _CELL))
+
+
+def motion_baselines(
+    present: np.ndarray, previous: np.ndarray, ahead: int
+) -> dict[str, np.ndarray]:
+    """Where things will be in `ahead` cycles, from their last two positions."""
+    guesses = present, present + ahead * (present - previous)
+    return dict(zip(MOTION_BASELINES, guesses, strict=True))
 
 
 def _cells(ball: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -17,13 +29,21 @@ def _cells(ball: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return along.clip(0, _SHAPE[0] - 1).astype(int), across.clip(0, _SHAPE[1] - 1).astype(int)
 
 
-def ball_counts(log: GameLog) -> np.ndarray:
-    """(2, along, across): both teams' cycles in each half-metre cell, without and with a goal."""
-    counts = np.zeros((2, *_SHAPE), np.int64)
+def ball_cells(log: GameLog) -> np.ndarray:
+    """For each team's view of each cycle, its flat place in what `count_cells` gives."""
+    found = []
     for side in SIDES:
         waits = cycles_to_goal(log, side)
         cells = _cells(as_left(log.positions, side)[waits != UNKNOWN, 0])
-        np.add.at(counts, ((waits[waits != UNKNOWN] > 0).astype(int), *cells), 1)
+        found.append(np.ravel_multi_index((waits[waits != UNKNOWN] > 0, *cells), (2, *_SHAPE)))
+    return np.concatenate(found).astype(np.uint16)
+
+
+def count_cells(parts: Iterable[np.ndarray]) -> np.ndarray:
+    """(2, along, across): the cycles in each half-metre cell, without and with a goal."""
+    counts = np.zeros((2, *_SHAPE), np.int64)
+    for cells in parts:
+        counts += np.bincount(cells, minlength=counts.size).reshape(counts.shape)
     return counts
 
 

@@ -1,20 +1,22 @@
-"""Network layers, written once: NumPy runs them to rate, and torch runs them to train.
+"""Network layers in NumPy, which is all that rating needs. `modules` has them in torch, to train.
 
-`xp` is either module. Weights are a flat dictionary, which is also how they are stored.
+Weights are a flat dictionary, which is also how they are stored. What is built from layers is
+written once, for `xp`: either of the two libraries.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from harray.runtime.storage.model_file import Arrays
 
 Tensor = Any  # an array of `xp`
-Weights = dict[str, Tensor]
+Layer = Callable[[Tensor], Tensor]
 
 
 def new_layers(name: str, sizes: Sequence[int], random: np.random.Generator) -> Arrays:
@@ -27,15 +29,18 @@ def new_layers(name: str, sizes: Sequence[int], random: np.random.Generator) -> 
     return weights
 
 
-def dense(xp: Any, weights: Weights, name: str, values: Tensor) -> Tensor:
+def layers_named(weights: Arrays, name: str) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The matrix (inputs, outputs) and the bias of each."""
+    found: list[tuple[np.ndarray, np.ndarray]] = []
+    while f"{name}{len(found)}.weight" in weights:
+        found.append((weights[f"{name}{len(found)}.weight"], weights[f"{name}{len(found)}.bias"]))
+    return found
+
+
+def dense(weights: Arrays, name: str, values: np.ndarray) -> np.ndarray:
     """Every layer called `name`, with ReLU between them."""
-    index = 0
-    while f"{name}{index}.weight" in weights:
-        if index:
-            values = np.maximum(values, 0) if xp is np else xp.relu(values)
-        matrix, bias = weights[f"{name}{index}.weight"], weights[f"{name}{index}.bias"]
-        values = values @ matrix + bias if xp is np else xp.addmm(bias, values, matrix)
-        index += 1
+    for index, (matrix, bias) in enumerate(layers_named(weights, name)):
+        values = (np.maximum(values, 0) if index else values) @ matrix + bias
     return values
 
 
@@ -52,19 +57,31 @@ def new_lstm(inputs: int, units: int, outputs: int, random: np.random.Generator)
     return {n: random.uniform(-bound, bound, s).astype(np.float32) for n, s in shapes.items()}
 
 
+class LstmLayers(NamedTuple):
+    input: Layer  # to the four gates
+    recurrent: Layer  # from the last output to the four gates
+    output: Layer
+
+    @staticmethod
+    def of(weights: Arrays) -> LstmLayers:
+        inward, outward = (partial(dense, weights, name) for name in ("input", "output"))
+        return LstmLayers(inward, weights["recurrent"].__rmatmul__, outward)
+
+
 def sigmoid(xp: Any, values: Tensor) -> Tensor:
     return 0.5 + 0.5 * np.tanh(0.5 * values) if xp is np else xp.sigmoid(values)
 
 
 def lstm_step(
-    xp: Any, weights: Weights, inputs: Tensor, state: tuple[Tensor, Tensor] | None
+    xp: Any, lstm: LstmLayers, inputs: Tensor, state: tuple[Tensor, Tensor] | None
 ) -> tuple[Tensor, Tensor]:
     """The next (output, cell). With no state yet, the product with its zeros is skipped."""
-    gates, recurrent = dense(xp, weights, "input", inputs), weights["recurrent"]
-    if state is not None:  # torch may hold the recurrent matrix in bfloat16
-        gates = gates + (state[0] if xp is np else state[0].to(recurrent.dtype)) @ recurrent
-    admit, keep, news, show = np.split(gates, 4, axis=1) if xp is np else gates.chunk(4, 1)
-    cell = sigmoid(xp, admit) * xp.tanh(news)
+    gates = lstm.input(inputs)
     if state is not None:
-        cell = cell + sigmoid(xp, keep) * state[1]
-    return sigmoid(xp, show) * xp.tanh(cell), cell
+        gates = gates + lstm.recurrent(state[0])
+    split = np.split(gates, 4, axis=1) if xp is np else gates.chunk(4, 1)
+    input_gate, forget_gate, cell_gate, output_gate = split
+    cell = sigmoid(xp, input_gate) * xp.tanh(cell_gate)
+    if state is not None:
+        cell = cell + sigmoid(xp, forget_gate) * state[1]
+    return sigmoid(xp, output_gate) * xp.tanh(cell), cell

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy import stats
 
+from harray.results.situations import CalibrationBand, MeanError, ProbabilityRow
 from harray.soccer.learning.situations import HORIZON
 
 _RESAMPLES = 2000
@@ -37,33 +38,35 @@ def ratio_interval(above: Sequence[float], below: Sequence[float]) -> list[float
         return None
     if counted.shape[1] < _FEWEST_TO_RESAMPLE:
         return _student_interval(*counted)
-    random = np.random.default_rng(0)
-    totals = np.array(
-        [pairs[:, random.integers(len(above), size=len(above))].sum(1) for _ in range(_RESAMPLES)]
+    resampled = stats.bootstrap(
+        pairs, _ratio_of_sums, paired=True, n_resamples=_RESAMPLES, method="percentile", rng=0
     )
-    totals = totals[totals[:, 1] > 0]
-    return np.quantile(totals[:, 0] / totals[:, 1], [0.025, 0.975]).tolist()
+    return [*map(float, resampled.confidence_interval)]
+
+
+def _ratio_of_sums(above: np.ndarray, below: np.ndarray, axis: int = -1) -> np.ndarray:
+    return above.sum(axis) / below.sum(axis)
 
 
 def _student_interval(above: np.ndarray, below: np.ndarray) -> list[float]:
-    ratio, matches = above.sum() / below.sum(), len(above)
-    error = (above - ratio * below).std(ddof=1) / below.mean() / matches**0.5
-    half = stdtrit(matches - 1, 0.975) * error
-    return [max(0.0, float(ratio - half)), float(ratio + half)]
+    ratio = _ratio_of_sums(above, below)
+    error = stats.sem(above - ratio * below) / below.mean()
+    low, high = stats.t.interval(0.95, len(above) - 1, ratio, error)
+    return [max(0.0, float(low)), float(high)]
 
 
-def mean_error(seeds: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """The mean over the seeds' `window_errors`, their spread, and an interval over matches."""
+def mean_error(seeds: Sequence[dict[str, Any]]) -> MeanError:
+    """From each seed's `window_errors`."""
     sums, counts = np.array([seed["sums"] for seed in seeds]), seeds[0]["counts"]
     errors = sums.sum(axis=1) / sum(counts)
-    return {
-        "mae": float(errors.mean()),
-        "spread": float(errors.std(ddof=1)) if len(seeds) > 1 else None,
-        "seeds": len(seeds),
-        "interval": ratio_interval(sums.mean(axis=0), counts),
-        "by_distance": np.mean([seed["by_distance"] for seed in seeds], axis=0).round(4).tolist(),
-        "by_match": {"sums": sums.mean(axis=0).round(4).tolist(), "counts": counts},
-    }
+    return MeanError(
+        mae=float(errors.mean()),
+        spread=float(errors.std(ddof=1)) if len(seeds) > 1 else None,
+        seeds=len(seeds),
+        interval=ratio_interval(sums.mean(axis=0), counts),
+        by_distance=np.mean([seed["by_distance"] for seed in seeds], axis=0).round(4).tolist(),
+        by_match={"sums": sums.mean(axis=0).round(4).tolist(), "counts": counts},
+    )
 
 
 def probability_tally(chances: np.ndarray, scored: np.ndarray) -> np.ndarray:
@@ -74,7 +77,7 @@ def probability_tally(chances: np.ndarray, scored: np.ndarray) -> np.ndarray:
     return np.stack([np.bincount(bins, column, len(_LOG_ODDS_EDGES) + 1) for column in columns])
 
 
-def probability_summary(tallies: np.ndarray) -> dict[str, Any]:
+def probability_summary(model: str, tallies: np.ndarray) -> ProbabilityRow:
     """From `probability_tally`s as (seeds, matches, 4, bins).
 
     Brier skill is measured against always giving these cycles' own share of goals.
@@ -85,16 +88,17 @@ def probability_summary(tallies: np.ndarray) -> dict[str, Any]:
     skills = 1 - tallies[:, :, 3].sum(axis=(1, 2)) / plain.sum()
     ratios = ratio_interval(errors, plain)
     rankings = np.array([_ranking(*tally[:2]) for tally in tallies.sum(axis=1)]).mean(axis=0)
-    return {
-        "brier_skill": float(skills.mean()),
-        "spread": float(skills.std(ddof=1)) if len(skills) > 1 else None,
-        "interval": ratios and [1 - ratio for ratio in ratios[::-1]],
-        "auroc": float(rankings[0]),
-        "average_precision": float(rankings[1]),
-        "goal_rate": float(rate),
-        "calibration": _calibration(tallies.mean(axis=0).sum(axis=0)),
-        "by_match": {"errors": errors.round(4).tolist(), "plain": plain.round(4).tolist()},
-    }
+    return ProbabilityRow(
+        model=model,
+        brier_skill=float(skills.mean()),
+        spread=float(skills.std(ddof=1)) if len(skills) > 1 else None,
+        interval=ratios and [1 - ratio for ratio in ratios[::-1]],
+        auroc=float(rankings[0]),
+        average_precision=float(rankings[1]),
+        goal_rate=float(rate),
+        calibration=_calibration(tallies.mean(axis=0).sum(axis=0)),
+        by_match={"errors": errors.round(4).tolist(), "plain": plain.round(4).tolist()},
+    )
 
 
 def _ranking(cycles: np.ndarray, goals: np.ndarray) -> tuple[float, float]:
@@ -104,10 +108,10 @@ def _ranking(cycles: np.ndarray, goals: np.ndarray) -> tuple[float, float]:
     return auroc, (hits * precision).sum() / hits.sum()
 
 
-def _calibration(tally: np.ndarray) -> list[dict[str, float]]:
+def _calibration(tally: np.ndarray) -> list[CalibrationBand]:
     band = np.searchsorted(_CALIBRATION_EDGES, tally[2] / np.maximum(tally[0], 1e-9))
     cycles, goals, chances = (np.bincount(band, row) for row in tally[:3])
     return [
-        {"predicted": chances[i] / cycles[i], "observed": goals[i] / cycles[i], "cycles": cycles[i]}
+        CalibrationBand(*map(float, (chances[i] / cycles[i], goals[i] / cycles[i], cycles[i])))
         for i in np.flatnonzero(cycles)
     ]

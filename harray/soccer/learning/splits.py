@@ -48,9 +48,8 @@ def split_matches(
         if any(pairing in _pairing_names(record) for pairing in hold_out):
             parts[HELD_OUT].append(record)
         else:
-            strata[2 if any(g.side == "left" for g in record.goals) else bool(record.goals)].append(
-                record
-            )
+            scorers = {goal.side for goal in record.goals}
+            strata[2 if "left" in scorers else len(scorers)].append(record)
     if len(strata[2]) < _FEWEST:
         strata[2], strata[1] = strata[2] + strata[1], []
     if len(strata[2]) < _FEWEST:
@@ -67,9 +66,8 @@ def split_matches(
         parts[VALIDATION] += members[tests : tests + checks]
         parts[TRAIN] += members[tests + checks :]
     lacking = sum(bool(record.absence) for record in records)
-    return MatchSplit(
-        parts, [f"{lacking} matches with a player missing were left out"] * bool(lacking)
-    )
+    notes = [f"{lacking} matches with a player missing were left out"] if lacking else []
+    return MatchSplit(parts, notes)
 
 
 def _pairing_names(record: MatchRecord) -> tuple[str, str]:

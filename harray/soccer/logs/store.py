@@ -18,16 +18,15 @@ from harray.runtime.storage.tables import read_record, read_table, table_bytes
 from harray.soccer.logs.duplicates import repeats
 from harray.soccer.logs.gamelog import GameLog, Goal
 from harray.soccer.logs.record import MatchRecord, play_digest
-from harray.soccer.pitch import OBJECTS, SIDES, TEAM_SIZE
+from harray.soccer.pitch import OBJECT_NAMES, OBJECTS, SIDES
 
 KIND = "matches"
 FRAMES_SUFFIX, LOG_SUFFIX = ".parquet", ".rcg.gz"
 
-_PLAYERS = [f"{side}{number}" for side in "lr" for number in range(1, TEAM_SIZE + 1)]
-_POSITIONS = [f"{name}_{axis}" for name in ["ball", *_PLAYERS] for axis in ("x", "y")]
-_VELOCITIES = [f"{name}_{axis}" for name in ["ball", *_PLAYERS] for axis in ("vx", "vy")]
+_POSITIONS = [f"{name}_{axis}" for name in OBJECT_NAMES for axis in ("x", "y")]
+_VELOCITIES = [f"{name}_{axis}" for name in OBJECT_NAMES for axis in ("vx", "vy")]
 _OPENING_CYCLES = 256
-_STATES = [f"{name}_state" for name in _PLAYERS]
+_STATES = [f"{name}_state" for name in OBJECT_NAMES[1:]]
 
 
 @dataclass(frozen=True)
@@ -119,7 +118,11 @@ def _record(location: Location, file: str = "") -> MatchRecord:
 
 
 def read_frames(location: Location) -> GameLog:
-    record, table = _record(location), read_table(location)
+    return as_log(read_table(location), _record(location))
+
+
+def as_log(table: pa.Table, record: MatchRecord) -> GameLog:
+    """From a match's rows."""
 
     def stacked(names: list[str]) -> np.ndarray:
         return np.stack([table[name].to_numpy() for name in names], axis=1)

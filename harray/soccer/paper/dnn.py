@@ -11,8 +11,8 @@ import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel
 from harray.runtime.storage.model_file import Arrays
-from harray.soccer.learning.descent import Outcome, Schedule, keep_best
 from harray.soccer.learning.layers import dense, new_layers
+from harray.soccer.learning.schedule import Outcome, Schedule, keep_best
 from harray.soccer.learning.situations import HORIZON, window_scores
 from harray.soccer.paper.inputs import scale
 
@@ -30,7 +30,7 @@ def network_targets(situations: int) -> np.ndarray:
 
 def evaluate(weights: Arrays, situations: np.ndarray) -> np.ndarray:
     """The SituationScore of each of (N, situations, inputs)."""
-    return _MIDDLE + _MIDDLE * dense(np, weights, "layer", network_inputs(situations))[:, 0]
+    return _MIDDLE + _MIDDLE * dense(weights, "layer", network_inputs(situations))[:, 0]
 
 
 class Trainer:

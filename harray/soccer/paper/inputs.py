@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from harray.soccer.learning.situations import HORIZON
+from harray.soccer.pitch import OBJECT_NAMES
 
 INPUTS = (2, 24, 46)  # the ball; the ball and the left team; everyone
 MAX_SITUATIONS = 16
@@ -27,7 +28,14 @@ def coordinates(positions: np.ndarray, inputs: int) -> np.ndarray:
 def offsets(model: int, situations: int) -> range:
     """The cycles that Models 1 to 4 see, counted from the current one."""
     others = situations - 1
-    return range(-others * (model in (2, 3)), others * (model in (2, 4)) + 1)
+    before, after = others if model in (2, 3) else 0, others if model in (2, 4) else 0
+    return range(-before, after + 1)
+
+
+def input_names(inputs: int, situations: int) -> list[str]:
+    """Of the DNN that sees the present and the LSTM's futures."""
+    names = [f"{name}_{axis}" for name in OBJECT_NAMES for axis in "xy"][:inputs]
+    return [f"{name} in {wait} cycles" for wait in range(situations) for name in names]
 
 
 def situations_at(windows: np.ndarray, cycles: Sequence[int], inputs: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A folder of matches, split and sharded, with the stages that both methods share."""
+"""A folder of matches, split and sharded, and the Ray Data stage that draws features from it."""
 
 from __future__ import annotations
 
@@ -8,14 +8,17 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from harray.errors import InputError
-from harray.runtime.cluster.stages import map_shards
+from harray.options import listed
+from harray.results.situations import Scores, SoccerRun
+from harray.runtime.cluster.stages import run_stage
 from harray.runtime.runs.run import Run
 from harray.runtime.storage.locations import Location, Where
 from harray.runtime.storage.model_file import Arrays
 from harray.runtime.storage.scratch import read_arrays, write_arrays
-from harray.soccer.learning.baselines import ball_counts, fit_ball_table
+from harray.soccer.learning.baselines import ball_cells, count_cells, fit_ball_table
 from harray.soccer.learning.situations import windows
 from harray.soccer.learning.splits import (
     HELD_OUT,
@@ -26,60 +29,65 @@ from harray.soccer.learning.splits import (
     split_matches,
 )
 from harray.soccer.logs.gamelog import GameLog
-from harray.soccer.logs.store import MatchStore
+from harray.soccer.logs.record import MatchRecord
+from harray.soccer.logs.store import MatchStore, as_log
+from harray.soccer.pipeline.dataset import match_rows, read_cycles
 from harray.soccer.pitch import Side
 
-_SHARD_MATCHES, _COUNTING_UNITS = 8, 16
-
-
-class Shard(NamedTuple):
-    part: str
-    first: int  # its first match's place within the part
-    files: tuple[str, ...]
-
+_SHARD_MATCHES = 8
 
 # A match, its part and its place there -> arrays that can be joined along their first axis.
 Extract = Callable[[GameLog, str, int], Arrays]
 
 
+class Shard(NamedTuple):
+    part: str
+    first: int  # its first match's place within the part
+    records: Sequence[MatchRecord]
+
+
 def open_split(matches: Where, seed: int, hold_out: Sequence[str]) -> tuple[MatchStore, MatchSplit]:
     store = MatchStore.open(matches)
-    return store, split_matches(
-        store.records(), seed, [hold_out] if isinstance(hold_out, str) else hold_out
-    )
+    return store, split_matches(store.records(), seed, listed(hold_out))
 
 
 @dataclass(frozen=True)
 class Corpus:
     store: MatchStore
-    shards: list[Shard]
-    counts: dict[str, int]
+    split: MatchSplit
     run: Run
 
-    @staticmethod
-    def of(store: MatchStore, split: MatchSplit, run: Run) -> Corpus:
-        shards = [
-            Shard(part, first, tuple(r.file for r in records[first : first + _SHARD_MATCHES]))
-            for part, records in split.parts.items()
-            for first in range(0, len(records), _SHARD_MATCHES)
+    @property
+    def counts(self) -> dict[str, int]:
+        return self.split.counts
+
+    @property
+    def any_file(self) -> Location:
+        return self.store.frames(self.split.parts[TEST][0].file)
+
+    def _shards(self, parts: Sequence[str]) -> list[Shard]:
+        return [
+            Shard(part, first, self.split.parts[part][first : first + _SHARD_MATCHES])
+            for part in parts
+            for first in range(0, self.counts[part], _SHARD_MATCHES)
         ]
-        return Corpus(store, shards, split.counts, run)
 
     def _file(self, stage: str, shard: Shard) -> Location:
         return self.run.work / f"{stage}-{shard.part}-{shard.first}"
 
     def extract(self, stage: str, extract: Extract, parts: Sequence[str], title: str) -> None:
-        """Run `extract` on each match of `parts` as a Ray Data stage, and keep what it gives."""
-        jobs = [(shard, self._file(stage, shard)) for shard in self.shards if shard.part in parts]
-        jobs = [job for job in jobs if not job[1].exists()]
-        with self.run.timed(title.lower()):
-            sizes = [len(shard.files) for shard, _ in jobs]
-            map_shards(partial(_extract_shard, self.store, extract), jobs, title, sizes)
+        """Run `extract` on each match of `parts`, and keep what it gives."""
+        stored = set(self.run.work.files())
+        todo = [shard for shard in self._shards(parts) if self._file(stage, shard) not in stored]
+        jobs = {shard.records[0].name: (shard, self._file(stage, shard)) for shard in todo}
+        steps = partial(read_cycles, store=self.store), partial(_store_features, extract, jobs)
+        with self.run.timed(title):
+            run_stage([match_rows(shard.records) for shard in todo], steps, title)
 
     def load(self, stage: str, part: str) -> Arrays:
-        return _joined([read_arrays(self._file(stage, s)) for s in self.shards if s.part == part])
+        return _joined([read_arrays(self._file(stage, shard)) for shard in self._shards([part])])
 
-    def count_windows(self, sides: Sequence[Side]) -> dict[str, Any]:
+    def count_windows(self, sides: Sequence[Side]) -> dict[str, int]:
         """The windows of each part, or an error if one of the three has none."""
         stage = f"counts-{'-'.join(sides)}"
         parts = [part for part, matches in self.counts.items() if matches]
@@ -97,22 +105,26 @@ class Corpus:
 
     def ball_table(self) -> np.ndarray:
         """The goal probability by the ball's position, fitted on the training matches."""
-        totals: list[Any] = []
-        for part in (TRAIN, VALIDATION):
-            files = [file for shard in self.shards if shard.part == part for file in shard.files]
-            # A fixed number of units, since each returns a whole table of counts.
-            units = [
-                files[start::_COUNTING_UNITS] for start in range(min(_COUNTING_UNITS, len(files)))
-            ]
-            totals.append(
-                sum(map_shards(partial(_count_ball, self.store), units, "Ball positions"))
-            )
-        return fit_ball_table(*totals)
+        self.extract("ball", _ball_cells, (TRAIN, VALIDATION), "Ball positions")
+        train, validation = (
+            count_cells(read_arrays(self._file("ball", s))["cells"] for s in self._shards([part]))
+            for part in (TRAIN, VALIDATION)
+        )
+        return fit_ball_table(train, validation)
 
-
-def scores_record(scored: dict[str, Any], windows: dict[str, Any]) -> dict[str, Any]:
-    """The test matches' figures, with those of a held-out pairing beneath them."""
-    return {**scored[TEST], "held_out": scored.get(HELD_OUT), "windows": windows}
+    def record(self, scores: dict[str, Scores], windows: dict[str, int], **more: Any) -> SoccerRun:
+        """The test matches' figures, with those of a held-out pairing beneath them."""
+        return SoccerRun(
+            matches=self.counts,
+            windows=windows,
+            notes=self.split.notes,
+            test_matches=[record.name for record in self.split.parts[TEST]],
+            results=scores[TEST].results,
+            probability=scores[TEST].probability,
+            held_out=scores.get(HELD_OUT),
+            **self.run.provenance(),
+            **more,
+        )
 
 
 def _count_windows(sides: Sequence[Side], log: GameLog, part: str, place: int) -> Arrays:
@@ -120,21 +132,22 @@ def _count_windows(sides: Sequence[Side], log: GameLog, part: str, place: int) -
     return {"counts": np.array([[len(each.goals), each.dropped] for each in found])}
 
 
+def _ball_cells(log: GameLog, part: str, place: int) -> Arrays:
+    return {"cells": ball_cells(log)}
+
+
 def _joined(parts: Sequence[Arrays]) -> Arrays:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def _play(store: MatchStore, file: str) -> GameLog:
-    return store.load(file).without_shoot_out()
-
-
-def _extract_shard(store: MatchStore, extract: Extract, job: tuple[Shard, Location]) -> None:
-    shard, file = job
-    places = enumerate(shard.files, start=shard.first)
-    write_arrays(
-        file, _joined([extract(_play(store, name), shard.part, at) for at, name in places])
-    )
-
-
-def _count_ball(store: MatchStore, files: Sequence[str]) -> Any:
-    return sum(ball_counts(_play(store, file)) for file in files)
+def _store_features(
+    extract: Extract, jobs: dict[str, tuple[Shard, Location]], cycles: pa.Table
+) -> pa.Table:
+    shard, file = jobs[cycles["match"][0].as_py()]
+    parts, start = [], 0
+    for place, record in enumerate(shard.records, start=shard.first):
+        log = as_log(cycles.slice(start, record.cycles), record).without_shoot_out()
+        parts.append(extract(log, shard.part, place))
+        start += record.cycles
+    write_arrays(file, _joined(parts))
+    return pa.table({"matches": [len(parts)]})

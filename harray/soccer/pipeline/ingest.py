@@ -2,30 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import NamedTuple
+
+import pyarrow as pa
 
 from harray.errors import Damaged, InputError
+from harray.results.base import Skipped
+from harray.results.matches import StoredMatch, StoredMatches
+from harray.results.records import Result
 from harray.runtime.cluster.nodes import planned_cpus, require_cluster
 from harray.runtime.cluster.session import connect
-from harray.runtime.cluster.stages import map_shards
-from harray.runtime.inputs.sources import Skipped, Source, distinct_names, find_sources, reason_for
+from harray.runtime.cluster.stages import run_stage
+from harray.runtime.cluster.tasks import map_in_shares
+from harray.runtime.inputs.source_table import source_table, sources_in
+from harray.runtime.inputs.sources import Source, distinct_names, find_sources, reason_for
 from harray.runtime.storage.folders import claim_folder
 from harray.runtime.storage.locations import Location, Where, read_each
 from harray.soccer.logs.gamelog import LOG_FILES, MAX_LOG_BYTES, GameLog, parse_log
 from harray.soccer.logs.record import MatchRecord
 from harray.soccer.logs.store import MatchStore
 
-Read = dict[Source, MatchRecord | str]  # each file's record, or the reason for skipping it
 
+class Parsed(NamedTuple):
+    """What the stage tells of a file."""
+
+    digest: str
+    complete: bool
+    problem: str | None  # why it is skipped; the other two then mean nothing
+
+
+_ACCOUNT = pa.schema({"digest": pa.string(), "complete": pa.bool_(), "problem": pa.string()})
 _LOGS_A_SHARD = 16
 
 
 def ingest(
     logs: Where | Iterable[Where], output: Where, *, address: str | None = None
-) -> dict[str, Any]:
+) -> Result[StoredMatches]:
     """Store each match once. Folders and archives are searched for .rcg and .json files."""
     folder = Location.of(output)
     with claim_folder(folder), find_sources(logs, LOG_FILES, folder / ".unpacked") as found:
@@ -36,89 +50,93 @@ def ingest(
         with connect(address):
             require_cluster(folder, files[0].file, files[-1].file)
             size = min(_LOGS_A_SHARD, -(-len(files) // (4 * planned_cpus())))
-            shards = [files[start : start + size] for start in range(0, len(files), size)]
-            work = partial(_store_logs, store, elsewhere)
-            summaries = map_shards(work, shards, "Reading logs", [len(shard) for shard in shards])
-            read = dict(zip(files, (each for shard in summaries for each in shard), strict=True))
+            rows = source_table(files)
+            shards = [rows.slice(start, size) for start in range(0, len(files), size)]
+            accounts = run_stage(shards, [partial(_store_logs, store, elsewhere)], "Reading logs")
+            parsed = (Parsed(**row) for row in pa.concat_tables(accounts).to_pylist())
+            read = dict(zip(files, parsed, strict=True))
             matches, skipped = _settle(store, read)
     skipped = found.skipped + skipped
-    if all(isinstance(record, str) for record in read.values()):
-        raise InputError(f"no log could be read ({skipped[0]['name']}: {skipped[0]['reason']})")
-    keys = ("name", "left", "right", "complete", "problem")
-    listed = [{"score": [*m.score]} | {key: getattr(m, key) for key in keys} for m in matches]
-    return {"matches": listed, "skipped": skipped}
+    if all(outcome.problem for outcome in read.values()):
+        raise InputError(f"no log could be read ({skipped[0]})")
+    listed = [
+        StoredMatch(m.name, m.left, m.right, [*m.score], m.complete, m.problem) for m in matches
+    ]
+    return Result(StoredMatches(matches=listed, skipped=skipped))
 
 
-def _readable(store: MatchStore) -> tuple[list[MatchRecord], Skipped]:
-    def attempt(file: str) -> MatchRecord | dict[str, str]:
+def _readable(store: MatchStore) -> tuple[list[MatchRecord], list[Skipped]]:
+    def attempt(file: str) -> MatchRecord | Skipped:
         try:
             return store.record(file)
         except Damaged as error:
-            return {"name": file, "reason": str(error)}
+            return Skipped(file, str(error))
 
     found = read_each(store.folder, attempt, store.files())
-    return [r for r in found if isinstance(r, MatchRecord)], [
-        r for r in found if isinstance(r, dict)
-    ]
+    records = [each for each in found if isinstance(each, MatchRecord)]
+    return records, [each for each in found if isinstance(each, Skipped)]
 
 
 def _parse(file: Source) -> GameLog:
     return parse_log(file.content(MAX_LOG_BYTES))
 
 
-def _store_logs(
-    store: MatchStore, elsewhere: frozenset[str], files: Sequence[Source]
-) -> list[MatchRecord | str]:
-    found: list[MatchRecord | str] = []
-    for file in files:
+def _store_logs(store: MatchStore, elsewhere: frozenset[str], files: pa.Table) -> pa.Table:
+    found = []
+    for file in sources_in(files):
         try:
             log = _parse(file)
         except (InputError, PermissionError) as error:
-            found.append(reason_for(error))
+            found.append(Parsed("", False, reason_for(error)))
             continue
         record = MatchRecord.of(file.name, log)
         if record.digest not in elsewhere and not store.is_whole(record.digest):
             store.add(record.digest, record, log, replace=True)
-        found.append(record)
-    return found
+        found.append(Parsed(record.digest, record.complete, None))
+    return pa.Table.from_pylist([each._asdict() for each in found], _ACCOUNT)
 
 
-def _settle(store: MatchStore, read: Read) -> tuple[list[MatchRecord], Skipped]:
+def _settle(
+    store: MatchStore, read: dict[Source, Parsed]
+) -> tuple[list[MatchRecord], list[Skipped]]:
     """Leave each play in the store once, at its longest and under a name of its own."""
     records, skipped = _readable(store)
     repeats = store.repeats(records)
     holders = {record.digest: repeats.get(record.file, record) for record in records}
-    parsed = {file: record for file, record in read.items() if isinstance(record, MatchRecord)}
+    parsed = {file: outcome for file, outcome in read.items() if not outcome.problem}
     chosen: dict[str, Source] = {}
-    for file, record in sorted(parsed.items(), key=lambda item: not item[1].complete):
-        if holders[record.digest].digest == record.digest:
-            chosen.setdefault(record.digest, file)
+    for file, outcome in sorted(parsed.items(), key=lambda item: not item[1].complete):
+        if holders[outcome.digest].digest == outcome.digest:
+            chosen.setdefault(outcome.digest, file)
 
     names = {record.digest: record.name for record in holders.values()}
     names |= _names(parsed, chosen, holders)
-    matches = {f: replace(parsed[f], name=names[digest]) for digest, f in chosen.items()}
     outdated = [
-        (file, match)
-        for file, match in matches.items()
-        if (stored := holders[match.digest]).file == match.digest
-        and (stored.name != match.name or match.complete > stored.complete)
+        (file, names[digest])
+        for digest, file in chosen.items()
+        if (stored := holders[digest]).file == digest
+        and (stored.name != names[digest] or parsed[file].complete > stored.complete)
     ]
-    map_shards(partial(_store_again, store), outdated, "Telling matches apart")
+    for record in map_in_shares(partial(_store_again, store), outdated, "Telling matches apart"):
+        holders[record.digest] = record
     for record in records:
         if record.file in repeats and record.file == record.digest:
             store.frames(record.file).delete()
 
+    matches = []
     for (file, outcome), name in zip(read.items(), distinct_names(list(read)), strict=True):
-        if isinstance(outcome, str):
-            skipped.append({"name": name, "reason": outcome})
-        elif file not in matches:
+        if outcome.problem:
+            skipped.append(Skipped(name, outcome.problem))
+        elif chosen.get(outcome.digest) == file:
+            matches.append(holders[outcome.digest])
+        else:
             holder = names[holders[outcome.digest].digest]
-            skipped.append({"name": name, "reason": f"the same match as {holder}"})
-    return [matches[file] for file in read if file in matches], skipped
+            skipped.append(Skipped(name, f"the same match as {holder}"))
+    return matches, skipped
 
 
 def _names(
-    parsed: dict[Source, MatchRecord], chosen: dict[str, Source], holders: dict[str, MatchRecord]
+    parsed: dict[Source, Parsed], chosen: dict[str, Source], holders: dict[str, MatchRecord]
 ) -> dict[str, str]:
     """By digest. A match that was stored from a file of another name keeps that name."""
     own = {
@@ -133,6 +151,8 @@ def _names(
     return dict(zip(digests, distinct_names([chosen[d] for d in digests], taken), strict=True))
 
 
-def _store_again(store: MatchStore, job: tuple[Source, MatchRecord]) -> None:
-    file, record = job
-    store.add(record.digest, record, _parse(file), replace=True)
+def _store_again(store: MatchStore, job: tuple[Source, str]) -> MatchRecord:
+    log = _parse(job[0])
+    record = MatchRecord.of(job[1], log)
+    store.add(record.digest, record, log, replace=True)
+    return record

@@ -7,9 +7,10 @@ import secrets
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
-from typing import Any
 
 from harray.errors import HarrayError, InputError
+from harray.results.matches import PlayedMatches
+from harray.results.records import Result
 from harray.runtime.cluster.nodes import (
     Node,
     ask_nodes,
@@ -19,7 +20,7 @@ from harray.runtime.cluster.nodes import (
     this_node_id,
 )
 from harray.runtime.cluster.session import connect
-from harray.runtime.cluster.stages import map_shards
+from harray.runtime.cluster.tasks import map_in_shares
 from harray.runtime.progress import say
 from harray.runtime.storage.folders import claim_folder
 from harray.runtime.storage.locations import Location, Where
@@ -56,7 +57,7 @@ def play(
     allow_no_coach: bool = False,
     open_ports: bool = False,
     address: str | None = None,
-) -> dict[str, Any]:
+) -> Result[PlayedMatches]:
     """Play until `output` holds `matches` valid matches of `left` against each of `right`.
 
     Inside a Ray Tune trial, it plays on that trial's own CPUs.
@@ -81,7 +82,7 @@ def play(
         versions = _server_versions(setup)
 
         campaign = Campaign.create(folder)
-        map_shards(campaign.check, campaign.store.files(), "Checking stored matches")
+        map_in_shares(campaign.check, campaign.store.files(), "Checking stored matches")
         before = campaign.store.records()
         plan = Plan.of(folder, campaign.begun(before))
         plan.admit(pairings, setup.options, add)
@@ -93,21 +94,24 @@ def play(
         plan.save()
 
         stored = {record.name for record in before if record.played}
-        run = secrets.token_hex(4)
-        orders = Orders(campaign, setup, version, entrants, allow_no_coach, attempts, seed, run)
+        named, run = {pairing.name: pairing for pairing in pairings}, secrets.token_hex(4)
+        orders = Orders(
+            campaign, setup, version, named, entrants, allow_no_coach, attempts, seed, run
+        )
         try:
-            Rounds(orders, pairings, matches, stored, parallel, _unable(versions, version)).finish()
+            Rounds(orders, matches, stored, parallel, _unable(versions, version)).finish()
         finally:
             for name in folder.names(STARTED_SUFFIX, hidden=True):
                 (folder / name).delete()
         played = campaign.played(campaign.store.records())
-    return {
-        "played": played.total(),
-        "failed": campaign.failure_count(),
-        "new": played.total() - campaign.played(before).total(),
-        "pairings": dict(played),
-        "seconds": round(time.monotonic() - began, 1),
-    }
+    record = PlayedMatches(
+        played=played.total(),
+        failed=campaign.failure_count(),
+        new=played.total() - campaign.played(before).total(),
+        pairings=dict(played),
+        seconds=round(time.monotonic() - began, 1),
+    )
+    return Result(record)
 
 
 def _snapshots(teams: Iterable[Team], required: bool) -> Callable[[Team], Snapshot]:

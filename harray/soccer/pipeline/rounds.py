@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 from harray.errors import HarrayError, InputError
+from harray.runtime.cluster.actors import Pool, stream_actors
 from harray.runtime.cluster.nodes import live_nodes, reserved_cpus, this_node_id
-from harray.runtime.cluster.stages import Pool, stream_actors
 from harray.runtime.progress import Progress, say
 from harray.soccer.campaigns.pairings import Pairing
 from harray.soccer.campaigns.pitch_worker import Orders, Outcome, PitchWorker
@@ -27,21 +27,22 @@ class Rounds:
     def __init__(
         self,
         orders: Orders,
-        pairings: Sequence[Pairing],
         matches: int,
         stored: set[str],
         parallel: int | None,
         unable: set[str],
     ) -> None:
         self._orders, self._parallel, self._unable = orders, parallel, unable
-        self._pairings, self._matches, self._stored = pairings, matches, stored
-        self._total = matches * len(pairings)
+        self._matches, self._stored = matches, stored
+        self._total = matches * len(orders.pairings)
         self._given_up: dict[str, str] = {}
         self._in_a_row = 0
 
     def _missing(self) -> Iterator[tuple[Pairing, int]]:
         """Pairings take turns, so that an unfinished campaign is an even one."""
-        for index, pairing in itertools.product(range(self._matches), self._pairings):
+        for index, pairing in itertools.product(
+            range(self._matches), self._orders.pairings.values()
+        ):
             if pairing.match_name(index) not in self._stored:
                 yield pairing, index
 
@@ -74,8 +75,9 @@ class Rounds:
         # With few matches, one actor must not queue a match that another could play at once.
         overlap = 2 if len(jobs) > 2 * size and not self._parallel else 1
         pool = Pool(size, limit, overlap, frozenset(self._unable))
-        with contextlib.closing(stream_actors(partial(_worker, self._orders), jobs, pool)) as stage:
-            for _, outcome in stage:
+        rows = [{"pairing": pairing.name, "index": index} for pairing, index in jobs]
+        with contextlib.closing(stream_actors(partial(_worker, self._orders), rows, pool)) as stage:
+            for outcome in (Outcome(**row) for row in stage):
                 if outcome.unable_node:
                     self._avoid(outcome)
                     break
@@ -83,13 +85,13 @@ class Rounds:
         return True
 
     def _avoid(self, outcome: Outcome) -> None:
-        self._unable.add(str(outcome.unable_node))
+        self._unable.add(outcome.unable_node)
         if reserved_cpus() or all(node.id in self._unable for node in live_nodes() if node.cpus):
-            raise InputError(str(outcome.failure))
+            raise InputError(outcome.failure)
         say(f"a node will not play: {outcome.failure}")
 
     def _count(self, outcome: Outcome, progress: Progress) -> None:
-        if outcome.failure is None:
+        if not outcome.failure:
             self._in_a_row = 0
             self._stored.add(outcome.match)
             progress.advance()

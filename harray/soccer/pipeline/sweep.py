@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import asdict, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields, replace
 from typing import Any
-
-import numpy as np
 
 from harray.errors import InputError
 from harray.methods import checked_method
-from harray.options import listed
+from harray.options import listed, plain
 from harray.report.soccer_page import soccer_page
+from harray.results.records import Result, as_json
+from harray.results.situations import SoccerRun
 from harray.runtime.runs.run import Run
+from harray.runtime.runs.search import Search
 from harray.runtime.runs.sweep_results import SweepResults
 from harray.runtime.storage.locations import Location, Where, digest
 from harray.runtime.storage.model_file import model_bytes
-from harray.soccer.learning.splits import TEST
-from harray.soccer.pipeline.best import BestStages, Pair
-from harray.soccer.pipeline.corpus import Corpus, open_split, scores_record
-from harray.soccer.pipeline.paper import PaperGrid, PaperStages
+from harray.soccer.paper.grid import PaperGrid, Row
+from harray.soccer.pipeline.best import BestTraining, Pair, Searches, searches_of
+from harray.soccer.pipeline.corpus import Corpus, open_split
+from harray.soccer.pipeline.paper_trials import PaperTrials
 from harray.soccer.rating.models import KIND, Model
 
-Row = dict[str, Any]
+Request = dict[str, Any]  # a grid's options, as results.json lists them
 
 AXES = ("inputs", "situations", "layers", "width", "learning_rate")
-_ROW_KEYS = ("table", "model", *AXES)
 _BEST_SEEDS = 3
 
 
@@ -36,9 +36,7 @@ def paper_grid(method: str, options: dict[str, Any]) -> PaperGrid:
         raise InputError(f"there is no option {unknown[0]}; choose from {', '.join(known)}")
     if checked_method(method) == "best" and (extra := sorted(set(options) - {"seeds", "epochs"})):
         raise InputError(f"{', '.join(extra)} can be set only for the method 'paper'")
-    values = {key: listed(value) if key in AXES else value for key, value in options.items()}
-    plain: Row = {key: np.asarray(value).tolist() for key, value in values.items()}
-    return PaperGrid(**plain)
+    return PaperGrid(**plain({k: listed(v) if k in AXES else v for k, v in options.items()}))
 
 
 def sweep(
@@ -49,60 +47,77 @@ def sweep(
     hold_out: Sequence[str] = (),
     seed: int = 0,
     address: str | None = None,
+    space: Mapping[str, Mapping[str, Any]] | None = None,
+    searcher: Any = None,
+    scheduler: Any = None,
+    num_samples: int | None = None,
     **options: Any,
-) -> dict[str, Any]:
+) -> Result[SoccerRun]:
     """Run the trials that `output` lacks, and write its report; "best" saves a model too.
 
     `options` are `seeds` and `epochs`. For "paper" they are also `inputs`, `situations`, `layers`,
     `width` and `learning_rate`, each a value or a list, and the LSTM's `units` and `lstm_seeds`.
+    For "best", `space` holds a Ray Tune search space for the "simulator", the "evaluator" or both.
     """
-    grid = asdict(paper_grid(method, options))
+    request = asdict(paper_grid(method, options))
+    search = Search.of(space, searcher, scheduler, num_samples)
+    if search and method == "paper":
+        raise InputError("a space is for the method 'best'; for 'paper', give lists of values")
+    searches = searches_of(search)
     if method == "best":
-        grid = {"seeds": options.get("seeds", _BEST_SEEDS), "epochs": options.get("epochs")}
+        request = plain({"seeds": _BEST_SEEDS, "epochs": None} | options)
     store, split = open_split(matches, seed, hold_out)
     settings = {"method": method, "matches": split.digest, "seed": seed}
-    code = (PaperStages if method == "paper" else BestStages).__module__
-    about = {"method": method, "matches": split.counts, "notes": split.notes}
-    tested = {"test_matches": [record.name for record in split.parts[TEST]]}
+    code = (PaperTrials if method == "paper" else BestTraining).__module__
     with Run(Location.of(output), settings, code).claimed("a soccer sweep") as run:
-        results, corpus, model = SweepResults(run), Corpus.of(store, split, run), None
+        results, corpus, model = SweepResults(run), Corpus(store, split, run), None
         # Figures of networks that were trained otherwise cannot share a table with these.
-        grids = [
+        requests = [
             other
-            for other in results.grids_with(grid)
-            if all(other.get(key) == grid.get(key) for key in ("epochs", "units"))
+            for other in ([request] if search else results.grids_with(request))
+            if all(other.get(key) == request.get(key) for key in ("epochs", "units"))
         ]
-        with run.on_ray(address, store.frames(split.parts[TEST][0].file)):
+        with run.on_ray(address, corpus.any_file):
             if method == "paper":
-                paper = PaperStages(corpus, seed)
-                asked, whole = _tables(paper, [grid]), _tables(paper, grids)
+                asked, whole = _paper(corpus, request, requests)
             else:
-                best = BestStages(corpus, seed, grid["epochs"])
-                pairs = best.train(max(other["seeds"] for other in grids), search=True)
-                asked, whole = _search(best, pairs[: grid["seeds"]]), _search(best, pairs)
-                own = run.record(about | best.assess(pairs[:1]) | {"chosen": pairs[0].chosen})
-                first = Model(method, best.arrays(pairs[0]), own)
-                model = model_bytes(KIND, first.description(), first.arrays)
-        record = run.record(about | whole | tested | {"grids": grids})
-        return run.record(about | asked | tested) | results.write(record, soccer_page, model)
+                asked, whole, model = _best(corpus, request, requests, searches)
+        written = results.write(whole, [] if search else requests, soccer_page, model)
+    return Result(replace(asked, report=written.report, model=written.model))
 
 
-def _tables(stages: PaperStages, grids: Sequence[Row]) -> Row:
+def _paper(
+    corpus: Corpus, request: Request, requests: Sequence[Request]
+) -> tuple[SoccerRun, SoccerRun]:
+    trials = PaperTrials(corpus, corpus.run.settings["seed"])
+    whole, asked = (trials.scores(_rows(some)) for some in (requests, [request]))
+    return corpus.record(asked, trials.windows), corpus.record(whole, trials.windows)
+
+
+def _rows(requests: Sequence[Request]) -> list[Row]:
     """Where grids share a row, it is that of the most seeds."""
-    parts: dict[str, dict[str, Row]] = {}
-    for grid in grids:
-        for part, rows in stages.tables(PaperGrid(**grid)).items():
-            kept = parts.setdefault(part, {})
-            for row in rows:
-                key = digest([row.get(name) for name in _ROW_KEYS])
-                if key not in kept or row["seeds"] > kept[key]["seeds"]:
-                    kept[key] = row
-    tables = {
-        part: {"results": sorted(rows.values(), key=lambda row: row["table"])}
-        for part, rows in parts.items()
-    }
-    return scores_record(tables, stages.windows)
+    rows: dict[str, Row] = {}
+    for row in (row for request in requests for row in PaperGrid(**request).rows()):
+        key = digest(row.heading)
+        if key not in rows or len(row.trials) > len(rows[key].trials):
+            rows[key] = row
+    return sorted(rows.values(), key=lambda row: row.heading["table"])
 
 
-def _search(stages: BestStages, pairs: Sequence[Pair]) -> Row:
-    return stages.assess(pairs) | {"search": stages.searched, "chosen": pairs[0].chosen}
+def _best(
+    corpus: Corpus, request: Request, requests: Sequence[Request], searches: Searches
+) -> tuple[SoccerRun, SoccerRun, bytes]:
+    training = BestTraining(corpus, corpus.run.settings["seed"], request["epochs"])
+    pairs = training.train(max(other["seeds"] for other in requests), searches)
+
+    def record(some: Sequence[Pair]) -> SoccerRun:
+        searched = {"search": training.searched, "chosen": pairs[0].chosen}
+        return corpus.record(training.scores(some), training.windows, **searched)
+
+    whole = record(pairs)
+    first = Model("best", training.arrays(pairs[0]), as_json(record(pairs[:1])))
+    return (
+        record(pairs[: request["seeds"]]),
+        whole,
+        model_bytes(KIND, first.description(), first.arrays),
+    )

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from harray.errors import InputError
 from harray.options import either
 from harray.report.replay_page import replay_page
+from harray.results.records import Result
+from harray.results.situations import RatedMatch, ScoredGoal
 from harray.runtime.storage.locations import Location, Where, digest
 from harray.runtime.storage.outputs import REPLAY, TABLE, Made, claim_files, require_replaceable
 from harray.soccer.logs.files import read_log
@@ -25,7 +25,7 @@ def rate(
     html: Where | None = None,
     overwrite: bool = False,
     output: Where | None = None,
-) -> dict[str, Any]:
+) -> Result[RatedMatch]:
     """Both teams' ratings for every cycle of a game log, or of a stored match's Parquet file.
 
     `table`, or `output` as on the command line, names a .csv or .parquet file to write them to,
@@ -50,25 +50,24 @@ def rate(
         if replay:
             subject = digest([play_digest(match.teams, match.positions), rater.checksum()])
             require_replaceable(replay, Made(REPLAY, subject), overwrite)
-        ratings, notes = rate_log(rater, match), _notes(whole, match)
-        goals = [goal._asdict() for goal in match.goals]
+        ratings = rate_log(rater, match)
+        record = RatedMatch(
+            teams=list(match.teams),
+            score=list(match.score),
+            goals=[ScoredGoal(*goal) for goal in match.goals],
+            complete=match.complete,
+            notes=_notes(whole, match),
+            cycles=match.cycles.tolist(),
+            situation_score=dict(zip(SIDES, ratings.scores.T.tolist(), strict=True)),
+            goal_probability=dict(zip(SIDES, ratings.probabilities.T.tolist(), strict=True)),
+            written=[str(file) for file in outputs],
+        )
         if table_file:
             table_file.write_bytes(_table(match, ratings, table_file.name.lower().endswith(".csv")))
         if replay:
-            frames = match.cycles, match.positions
-            page = replay_page(subject, match.teams, goals, notes, *frames, *ratings)
+            page = replay_page(subject, record, match.positions, ratings.predicted)
             replay.write_bytes(page.encode())
-    return {
-        "teams": list(match.teams),
-        "score": list(match.score),
-        "goals": goals,
-        "complete": match.complete,
-        "notes": notes,
-        "cycles": match.cycles.tolist(),
-        "situation_score": dict(zip(SIDES, ratings.scores.T.tolist(), strict=True)),
-        "goal_probability": dict(zip(SIDES, ratings.probabilities.T.tolist(), strict=True)),
-        "written": [str(file) for file in outputs],
-    }
+    return Result(record)
 
 
 def _notes(whole: GameLog, rated: GameLog) -> list[str]:

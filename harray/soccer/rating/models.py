@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from harray.errors import InputError
 from harray.runtime.storage.locations import Where
 from harray.runtime.storage.model_file import Arrays, checksum, load_model, under
-from harray.soccer.best import evaluator
+from harray.soccer.best import evaluator, names
 from harray.soccer.best.simulator import simulate
 from harray.soccer.learning.baselines import ball_probability
 from harray.soccer.learning.history import History
 from harray.soccer.learning.situations import HORIZON, as_left
 from harray.soccer.paper import dnn
-from harray.soccer.paper.inputs import coordinates
+from harray.soccer.paper.inputs import coordinates, input_names
 from harray.soccer.paper.lstm import roll_forward
 from harray.soccer.pitch import SIDES
 
@@ -38,18 +39,32 @@ class Model:
     method: str
     arrays: Arrays
     record: dict[str, Any] = field(default_factory=dict)
+    columns: np.ndarray | slice = field(default_factory=lambda: slice(None))  # `best`'s inputs
 
     def rate(self, known: History) -> Ratings:
         simulator, judge = under("simulator", self.arrays), under("evaluator", self.arrays)
         if self.method == "paper":
             return _fosse(simulator, judge, self.arrays["ball_table"], known)
         future = simulate(simulator, known)
-        scores, chances = evaluator.evaluate(judge, evaluator.evaluator_inputs(known, future))
+        inputs = evaluator.evaluator_inputs(known, future)[:, self.columns]
+        scores, chances = evaluator.evaluate(judge, inputs)
         return Ratings(scores.reshape(-1, 2), chances.reshape(-1, 2), future[:, -1])
 
     def description(self) -> dict[str, Any]:
         """What its file holds beside the arrays."""
-        return {"method": self.method, "record": self.record}
+        return {"method": self.method, "record": self.record, "features": self.features()}
+
+    def features(self) -> dict[str, list[str]]:
+        """The names of each network's inputs."""
+        if self.method == "paper":
+            inputs = len(self.arrays["simulator.input0.weight"])
+            situations = len(self.arrays["evaluator.layer0.weight"]) // inputs
+            return {
+                "simulator": input_names(inputs, 1),
+                "evaluator": input_names(inputs, situations),
+            }
+        used = np.array(names.EVALUATOR)[self.columns].tolist()
+        return {"simulator": names.SIMULATOR, "evaluator": used}
 
     def checksum(self) -> str:
         return checksum(self.method, self.arrays)
@@ -57,7 +72,17 @@ class Model:
     @staticmethod
     def load(where: Where | None = None) -> Model:
         described, arrays = load_model(SHIPPED_MODEL if where is None else where, KIND)
-        return Model(described["method"], arrays, described["record"])
+        model = Model(described["method"], arrays, described["record"])
+        if model.method == "paper":
+            return model
+        # A model from 0.2.0 or before names no inputs, and has the leading ones.
+        leading = names.EVALUATOR[: len(arrays["evaluator.mean"])]
+        own = described.get("features", {"simulator": names.SIMULATOR, "evaluator": leading})
+        if own["simulator"] != names.SIMULATOR or not set(own["evaluator"]) <= set(names.EVALUATOR):
+            raise InputError(f"{where} needs inputs that this harray lacks; upgrade harray")
+        if own["evaluator"] == leading:
+            return replace(model, columns=slice(len(leading)))
+        return replace(model, columns=np.array([*map(names.EVALUATOR.index, own["evaluator"])]))
 
 
 def _fosse(lstm: Arrays, judge: Arrays, ball_table: np.ndarray, known: History) -> Ratings:

@@ -1,0 +1,29 @@
+"""Self-contained pages, from the templates. Every value is escaped unless it is `Markup`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from harray.runtime.storage.outputs import GENERATOR
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader("harray.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+
+
+def page(template: str, title: str, subject: str, notes: Sequence[str], **values: Any) -> str:
+    """`subject` is a digest of what it shows, by which a command knows its own page again."""
+    about = {"generator": Markup(GENERATOR), "title": title, "subject": subject, "notes": notes}
+    return _templates().get_template(template).render(**about, **values)

@@ -1,0 +1,1 @@
+"""A typed record for each command's result. `records` turns them into JSON and back."""

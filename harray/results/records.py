@@ -1,0 +1,41 @@
+"""Records as JSON, which is what `--json` prints, results.json holds and the functions return."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from harray.errors import InputError
+from harray.results import general, matches, situations, skeleton
+from harray.results.base import Record
+
+Kind = TypeVar("Kind", bound=Record)
+
+_KINDS: tuple[type[Record], ...] = (
+    *(skeleton.WrittenClips, skeleton.StoredClips, skeleton.Predictions),
+    *(skeleton.SkeletonSweep, skeleton.SkeletonTraining),
+    *(matches.PlayedMatches, matches.StoredMatches, matches.Standings),
+    *(situations.SoccerRun, situations.RatedMatch, general.Diagnosis, general.Demo),
+)
+
+
+def as_json(record: Record) -> dict[str, Any]:
+    return {"kind": record.kind, **msgspec.to_builtins(record)}
+
+
+def from_json(document: Mapping[str, Any]) -> Any:
+    """The record of the type that the document's "kind" names."""
+    for kind in _KINDS:
+        if kind.kind == document.get("kind"):
+            return msgspec.convert(dict(document), kind)
+    raise InputError("this is no result of a harray command: it does not name its kind")
+
+
+class Result(dict[str, Any], Generic[Kind]):
+    """A command's result as a dictionary. `record` has the same with types."""
+
+    def __init__(self, record: Kind) -> None:
+        super().__init__(as_json(record))
+        self.record = record

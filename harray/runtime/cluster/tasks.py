@@ -1,0 +1,62 @@
+"""Plain Ray tasks, for work that is no stream of rows."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from harray.runtime.cluster.nodes import reserved_cpus
+from harray.runtime.cluster.ray_log import ray_failures
+from harray.runtime.progress import Progress
+
+Unit = TypeVar("Unit")
+Outcome = TypeVar("Outcome")
+
+_MOST_SHARES = 256
+
+
+def _run(work: Callable[[Unit], Outcome], unit: Unit, cpus: int) -> Outcome:
+    # A worker that began with one CPU keeps its one BLAS thread unless it is told.
+    with threadpool_limits(cpus) if cpus > 1 else contextlib.nullcontext():
+        return work(unit)
+
+
+def map_tasks(
+    work: Callable[[Unit], Outcome], units: Sequence[Unit], title: str, cpus: int = 1
+) -> list[Outcome]:
+    """Run `work` on each unit as a task, spread over the nodes. Outcomes keep the units' order."""
+    import ray
+
+    if not units or reserved_cpus():
+        return [work(unit) for unit in units]
+    task = ray.remote(num_cpus=cpus, scheduling_strategy="SPREAD")(_run)
+    shared_work = ray.put(work)
+    pending = {task.remote(shared_work, unit, cpus): index for index, unit in enumerate(units)}
+    outcomes: list[Any] = [None] * len(units)
+    try:
+        with Progress(title, len(units)) as progress, ray_failures():
+            while pending:
+                (ready,), _ = ray.wait(list(pending))
+                outcomes[pending.pop(ready)] = ray.get(ready)
+                progress.advance()
+    finally:
+        for reference in pending:
+            ray.cancel(reference)
+    return outcomes
+
+
+def map_in_shares(
+    work: Callable[[Unit], Outcome], units: Sequence[Unit], title: str
+) -> list[Outcome]:
+    """As `map_tasks`, for units that are too many and too quick to get a task each."""
+    size = max(1, -(-len(units) // _MOST_SHARES))
+    shares = [units[start : start + size] for start in range(0, len(units), size)]
+    return [each for share in map_tasks(partial(_each, work), shares, title) for each in share]
+
+
+def _each(work: Callable[[Unit], Outcome], units: Sequence[Unit]) -> list[Outcome]:
+    return [work(unit) for unit in units]

@@ -1,0 +1,70 @@
+"""Where a method's steps run. Each method's sequence is written once, against this class, which
+runs them in this process. `pipeline.workspace` runs the same steps on Ray."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from harray.runtime.storage.model_file import Arrays
+from harray.skeleton.clip import Clip
+
+Unit = TypeVar("Unit")
+Outcome = TypeVar("Outcome")
+
+_CLIPS_AT_A_TIME = 256
+
+
+class ClipBatch(NamedTuple):
+    indexes: np.ndarray  # among all clips
+    clips: list[Clip]
+
+
+# A batch, and the names of the features that are wanted of it -> the arrays of each.
+Extract = Callable[[ClipBatch, Sequence[str]], dict[str, Arrays]]
+
+
+class ClipSource(Protocol):
+    def batches(self, wanted: np.ndarray) -> Iterator[ClipBatch]:
+        """The clips that a mask picks, in any order."""
+
+
+@dataclass(frozen=True)
+class ClipList:
+    clips: Sequence[Clip]
+
+    def batches(self, wanted: np.ndarray) -> Iterator[ClipBatch]:
+        indexes = np.flatnonzero(wanted)
+        for start in range(0, len(indexes), _CLIPS_AT_A_TIME):
+            some = indexes[start : start + _CLIPS_AT_A_TIME]
+            yield ClipBatch(some, [self.clips[index] for index in some])
+
+
+class Workspace:
+    def __init__(self, clips: ClipSource) -> None:
+        self.clips = clips
+        self._extracts: dict[str, Extract] = {}
+
+    def extract(self, extract: Extract, wanted: Mapping[str, np.ndarray], title: str) -> None:
+        """Make named features ready, each for the clips that its mask picks."""
+        self._extracts |= dict.fromkeys(wanted, extract)
+
+    def features(self, name: str, wanted: np.ndarray) -> Iterator[Arrays]:
+        """Batch by batch. Here they are computed as they are read, so memory stays flat."""
+        return (self._extracts[name](batch, [name])[name] for batch in self.clips.batches(wanted))
+
+    def run(
+        self, work: Callable[[Unit], Outcome], units: Sequence[Unit], title: str, wide: bool = False
+    ) -> list[Outcome]:
+        """Each unit of `wide` work can use all the cores of a machine."""
+        return [work(unit) for unit in units]
+
+    def kept(self, name: str) -> Arrays:
+        """What an earlier run of the same work has kept."""
+        return {}
+
+    def keep(self, name: str, arrays: Arrays) -> None:
+        """Only a run on Ray can be resumed, so nothing is kept here."""

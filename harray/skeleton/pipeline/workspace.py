@@ -1,0 +1,74 @@
+"""A method's steps on Ray: features as a Ray Data stage, the rest as tasks, all kept in a run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from harray.runtime.cluster.nodes import widest_node
+from harray.runtime.cluster.stages import run_stage
+from harray.runtime.cluster.tasks import map_tasks
+from harray.runtime.runs.run import Run, Shelf
+from harray.runtime.storage.locations import Location, digest
+from harray.runtime.storage.model_file import Arrays
+from harray.runtime.storage.scratch import read_arrays, write_arrays
+from harray.skeleton.datasets.shards import clips_in
+from harray.skeleton.datasets.store import ClipStore, ShardedClips
+from harray.skeleton.learning.workspace import ClipBatch, Extract, Outcome, Unit, Workspace
+from harray.skeleton.pipeline.dataset import read_rows, shard_rows
+
+
+class RayWorkspace(Workspace):
+    def __init__(self, store: ClipStore, run: Run) -> None:
+        super().__init__(ShardedClips(store.shards))
+        self._folder, self._shards, self._run = store.folder, store.shards, run
+
+    def extract(self, extract: Extract, wanted: Mapping[str, np.ndarray], title: str) -> None:
+        stored, anywhere = set(self._run.work.files()), np.any([*wanted.values()], axis=0)
+        todo = []
+        for shard in self._shards:
+            rows = shard.rows(anywhere)
+            if not stored.issuperset(_files(self._run.work, wanted, shard.indexes[rows]).values()):
+                todo.append(shard_rows(shard, rows))
+        steps = partial(read_rows, self._folder), partial(_store, extract, wanted, self._run.work)
+        with self._run.timed(title):
+            run_stage(todo, steps, title)
+
+    def features(self, name: str, wanted: np.ndarray) -> Iterator[Arrays]:
+        for shard in self._shards:
+            indexes = shard.indexes[shard.rows(wanted)]
+            yield from map(read_arrays, _files(self._run.work, {name: wanted}, indexes).values())
+
+    def run(
+        self, work: Callable[[Unit], Outcome], units: Sequence[Unit], title: str, wide: bool = False
+    ) -> list[Outcome]:
+        with self._run.timed(title):
+            return map_tasks(work, units, title, widest_node() if wide else 1)
+
+    def kept(self, name: str) -> Arrays:
+        file = self._run.fitted / name
+        return read_arrays(file) if file.exists() else {}
+
+    def keep(self, name: str, arrays: Arrays) -> None:
+        write_arrays(self._run.fitted / name, arrays)
+
+
+def _files(
+    work: Shelf, wanted: Mapping[str, np.ndarray], indexes: np.ndarray
+) -> dict[str, Location]:
+    """For each feature that is wanted of some of these clips, the file that holds it."""
+    own = {name: indexes[mask[indexes]] for name, mask in wanted.items()}
+    return {n: work / f"{n}-{digest(some.tobytes())}" for n, some in own.items() if len(some)}
+
+
+def _store(
+    extract: Extract, wanted: Mapping[str, np.ndarray], work: Shelf, clips: pa.Table
+) -> pa.Table:
+    batch = ClipBatch(clips["index"].to_numpy(), clips_in(clips))
+    files = _files(work, wanted, batch.indexes)
+    for name, arrays in extract(batch, [n for n in files if not files[n].exists()]).items():
+        write_arrays(files[name], arrays)
+    return pa.table({"clips": [len(clips)]})
