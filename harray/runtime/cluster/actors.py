@@ -61,7 +61,6 @@ def stream_actors(make_work: Callable[[], Work], rows: Sequence[Row], pool: Pool
         initial_size=pool.size,
         max_size=pool.limit,
         max_tasks_in_flight_per_actor=pool.overlap,
-        max_concurrent_calls_per_actor=pool.overlap,
         enable_true_multi_threading=True,
     )
     avoided = ",".join(sorted(pool.avoid_nodes))
@@ -70,6 +69,7 @@ def stream_actors(make_work: Callable[[], Work], rows: Sequence[Row], pool: Pool
         fn_constructor_args=[[ray.put(make_work)]],
         compute=strategy,
         num_cpus=1,
+        max_concurrency=pool.overlap,
         label_selector={NODE_ID_LABEL: f"!in({avoided})"} if avoided else None,
     )
     for table in tables_of(stage):

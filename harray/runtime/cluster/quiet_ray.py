@@ -8,6 +8,7 @@ import importlib
 import logging
 import secrets
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from harray.errors import HarrayError
@@ -73,7 +74,10 @@ def quiet_ray() -> Iterator[None]:
         "RAY_USAGE_STATS_REPORT_URL": "disabled",
     }
     tokens = _internal("_raylet", "AuthenticationTokenLoader").instance()
+    # Ray reads its variables at import, and in 2.58 `ray.init` does not read them again in time.
+    read_variables = partial(_internal("_raylet", "Config").initialize, "")
     with (
+        contextlib.ExitStack() as afterwards,
         variables(settings),
         _replaced(False, "_private.ray_constants", "ENABLE_RAY_CLUSTER"),
         # The API server asks cloud metadata addresses whatever the settings say.
@@ -83,8 +87,7 @@ def quiet_ray() -> Iterator[None]:
         _replaced(lambda node: None, "_private.node", "Node", "start_log_monitor"),
         _replaced(_log_event, "_private.worker", "print_to_stdstream"),
     ):
-        tokens.reset_cache()
-        try:
-            yield
-        finally:
-            tokens.reset_cache()
+        for refresh in (read_variables, tokens.reset_cache):
+            refresh()
+            afterwards.callback(refresh)
+        yield
