@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import importlib
+import sys
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -87,6 +89,7 @@ class Experiment:
     def _fit(self, search: Search, rounds: int | None, done: int = 0) -> list[tuple[Config, int]]:
         from ray import tune
 
+        _import_tensorboard_writer()
         self._clear()
         with (
             self.run.timed(self.title) if done < search.num_samples else contextlib.nullcontext(),
@@ -162,3 +165,13 @@ class Experiment:
         raise HarrayError(
             f"{len(failed)} of {len(ended)} trials failed ({config}: {cause}); see {cited_log()}"
         )
+
+
+def _import_tensorboard_writer() -> None:
+    """Before Tune does. For one type annotation it would import torch: 0.7 s and 200 MB."""
+    if "torch" not in sys.modules:
+        sys.modules["torch"] = None  # type: ignore[assignment]
+        try:
+            importlib.import_module("tensorboardX")
+        finally:
+            del sys.modules["torch"]
