@@ -76,3 +76,24 @@ def test_folds_hold_out_whole_subjects_and_never_a_whole_class():
     folds = assign_folds(classes, subjects, 0)
     assert folds[0] == -1
     assert len(set(zip(subjects[1:], folds[1:], strict=True))) == 10
+
+
+def test_classes_with_few_clips_keep_their_recall():
+    """On synthetic features that are about as hard to tell apart as real clips' are."""
+    random = np.random.default_rng(0)
+    means = random.normal(0, 0.2, (10, 2000))
+
+    def drawn(sizes):
+        classes = np.repeat(np.arange(10), sizes)
+        features = (means[classes] + random.normal(size=(len(classes), 2000))) / 2000**0.5
+        return ridge.Batch(features.astype(np.float32), classes, np.arange(len(classes)) % 3)
+
+    def recalls(sizes):
+        linear, _ = ridge.fit_ridge([drawn(sizes)], sum(sizes), 10, c=10)
+        tests = drawn([100] * 10)
+        return (
+            (linear.scores(tests.features).argmax(axis=1) == tests.classes).reshape(10, -1).mean(1)
+        )
+
+    uneven, all_few = recalls([3] * 3 + [66] * 7), recalls([3] * 10)
+    assert uneven[:3].mean() > all_few[:3].mean() - 0.1 and uneven[3:].mean() > 0.9

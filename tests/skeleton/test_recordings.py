@@ -89,17 +89,6 @@ def rare_recall(clips, labels, tests, truth, rare):
     return recalls
 
 
-def test_classes_with_few_clips_keep_their_recall():
-    random = np.random.default_rng(0)
-
-    def shaky(takes):
-        clips, labels = labelled(range(1, 9), takes)
-        return [clip + random.normal(0, 0.05, clip.shape) for clip in clips], labels
-
-    beside_whole, beside_cut = rare_recall(*shaky(range(40)), *shaky(range(40, 52)), [1, 2, 3])
-    assert beside_whole > beside_cut - 0.1
-
-
 @pytest.mark.filterwarnings("ignore:clip .* no frame holds")
 def test_the_manuals_example_and_rare_classes_on_the_ntu_sample():
     paths = sorted(external("HARRAY_NTU", "the NTU sample").rglob("*.skeleton"))
