@@ -57,6 +57,10 @@ class Progress:
         if self._bar:
             self._bar.stop()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Ray Tune pickles its callbacks, and a bar holds a lock."""
+        return vars(self) | {"_bar": None}
+
     def advance(self, units: int = 1) -> None:
         self.reach(self._done + units, self._total)
 

@@ -1,3 +1,7 @@
+import contextlib
+import os
+import pty
+import re
 import subprocess
 import sys
 
@@ -5,6 +9,7 @@ import pytest
 
 from harray.cli import main
 from tests.soccer.matches import LOGS
+from tests.support import HARRAY, STORED
 
 HEAVY = {"ray", "torch", "sklearn", "pandas"}
 
@@ -52,3 +57,29 @@ def test_the_demo_runs_both_pipelines(ray, tmp_path, capsys):
     assert len(list(tmp_path.rglob("*.html"))) == 4
     clip = next(tmp_path.rglob("*.skeleton"))
     assert not imported_by("skeleton", "predict", tmp_path / "demo" / "actions.model", clip) & HEAVY
+
+
+def test_progress_on_a_terminal_is_a_bar_and_nothing_else(tmp_path):
+    sweep = (
+        "skeleton",
+        "sweep",
+        STORED / "format1" / "clips",
+        "-o",
+        tmp_path,
+        "--protocol",
+        "xsub",
+    )
+    screen, terminal = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
+    options = {"stdout": subprocess.PIPE, "stderr": terminal, "env": environment}
+    with subprocess.Popen([*HARRAY, *sweep, "-k", "2", "--levels", "2"], **options) as command:
+        os.close(terminal)
+        shown = b""
+        with contextlib.suppress(OSError):  # that is how a terminal ends
+            while piece := os.read(screen, 1 << 16):
+                shown += piece
+        assert b"Table 1" in command.stdout.read()
+    os.close(screen)
+    lines = re.sub(r"\x1b\[[\d;?]*[a-zA-Z]", "", shown.decode()).replace("\r", "\n").split("\n")
+    assert any(re.match(r"SVM trials ━+ 1/1, took", line) for line in lines)
+    assert all(re.search("━", line) for line in lines if line.strip())
