@@ -7,6 +7,7 @@ that of its whole grid, once its processes are up.
 import itertools
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from multiprocessing import get_context
 
 import numpy as np
@@ -18,8 +19,9 @@ from benchmarks.measuring import CORES
 from harray.soccer.learning.schedule import Schedule
 from harray.soccer.learning.situations import windows
 from harray.soccer.logs.store import MatchStore
-from harray.soccer.paper import dnn, lstm
+from harray.soccer.paper import dnn
 from harray.soccer.paper.inputs import CONTEXT, INPUTS, offsets, scale, situations_at
+from harray.soccer.paper.lstm_training import train_lstm
 from harray.soccer.rating.models import SAMPLE_MATCHES
 
 DNN_EPOCHS, LSTM_EPOCHS = 10, 4
@@ -27,16 +29,20 @@ DNN_GRID = list(
     itertools.product([(1, 1), (2, 5), (3, 5), (4, 5), (3, 3), (4, 3)], INPUTS, range(5))
 )
 LSTM_GRID = list(itertools.product((5, 3), INPUTS, range(2)))
-PARTS = []
 
 
 def prepare():
     torch.set_num_threads(1)
     threadpool_limits(1)
+    train_and_validation()
+
+
+@cache
+def train_and_validation():
     store = MatchStore.open(SAMPLE_MATCHES)
     logs = [store.load(file) for file in store.files()]
     frames = [log.positions[windows(log, "left").rows(CONTEXT, CONTEXT)] for log in logs]
-    PARTS.extend([np.concatenate(frames[3:]), np.concatenate(frames[:3])])
+    return np.concatenate(frames[3:]), np.concatenate(frames[:3])
 
 
 def plain_loop(network, train, validation, batch, epochs):
@@ -64,7 +70,7 @@ class PlainLstm(nn.Module):
 
 def dnn_trial(plain, cell):
     shape, inputs, seed = cell
-    parts = [situations_at(part, offsets(*shape), inputs) for part in PARTS]
+    parts = [situations_at(part, offsets(*shape), inputs) for part in train_and_validation()]
     if not plain:
         return dnn.train_dnn(*parts, 20, 16, Schedule(0.001, 64, DNN_EPOCHS), seed).error
     torch.manual_seed(seed)
@@ -81,9 +87,9 @@ def dnn_trial(plain, cell):
 
 def lstm_trial(plain, cell):
     count, inputs, seed = cell
-    parts = [situations_at(part, range(1 - count, 2), inputs) for part in PARTS]
+    parts = [situations_at(part, range(1 - count, 2), inputs) for part in train_and_validation()]
     if not plain:
-        return lstm.train_lstm(*parts, 512, Schedule(0.001, 512, LSTM_EPOCHS), seed).error
+        return train_lstm(*parts, 512, Schedule(0.001, 512, LSTM_EPOCHS), seed).error
     torch.manual_seed(seed)
     pairs = [(part[:, :-1] / scale(inputs), part[:, -1] / scale(inputs)) for part in parts]
     return plain_loop(PlainLstm(inputs), *pairs, 512, LSTM_EPOCHS)
