@@ -46,6 +46,13 @@ def grow(lab, job):
     finish(job)
 
 
+def trial_processes(lab, run):
+    """The address and process of each actor that finished a trial, as Tune recorded them."""
+    files = f"[L('{run}/tune') / name / 'result.json' for name in L('{run}/tune').names()]"
+    rows = lab.evaluate(f"[read_json(file) for file in {files} if file.exists()]")
+    return {(row["node_ip"], row["pid"]) for row in rows}
+
+
 @pytest.mark.parametrize("programs", ["scripted", pytest.param("real", marks=full)])
 def test_a_campaign_uses_each_core_that_joins_with_the_heads_own_team(lab, tmp_path, programs):
     if programs == "real":
@@ -71,6 +78,7 @@ def test_a_sweep_uses_each_core_that_joins(ray, lab, tmp_path):
     grid = ("-k", "2,4", "-c", ",".join(str(1 + step / 10) for step in range(14)))
     grow(lab, lab.submit("-m", "harray", "skeleton", "sweep", data, "-o", output, *grid))
     assert len(trial_nodes(lab, output)) == 2
+    assert len(trial_processes(lab, output)) == 2 * CPUS
 
 
 def test_storage_is_checked_on_the_first_worker(lab):

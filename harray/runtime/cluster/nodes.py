@@ -43,6 +43,12 @@ def live_nodes() -> list[Node]:
     ]
 
 
+def live_cpus() -> int:
+    import ray
+
+    return int(ray.cluster_resources().get("CPU", 0))
+
+
 def this_node_id() -> str:
     import ray
 
@@ -51,7 +57,7 @@ def this_node_id() -> str:
 
 def planned_cpus() -> int:
     """How many cores to cut work up for. Any Ray but a private one may grow while it works."""
-    present = max(1, sum(node.cpus for node in live_nodes()))
+    present = max(1, live_cpus())
     return present if is_private() else max(present, _CPUS_TO_COME)
 
 

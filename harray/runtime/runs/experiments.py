@@ -17,6 +17,7 @@ from harray.runtime.environment import variables
 from harray.runtime.progress import Progress
 from harray.runtime.runs import trials
 from harray.runtime.runs.run import Run
+from harray.runtime.runs.scheduling import for_a_growing_cluster
 from harray.runtime.runs.search import Search
 from harray.runtime.runs.trainable import ROUND, for_tune, from_tune, in_round, trainable
 from harray.runtime.runs.trials import Config, Measures, Trial
@@ -137,7 +138,7 @@ class Experiment:
                 mode=None if has_metric else self.mode,
                 search_alg=searcher
                 or BasicVariantGenerator(random_state=self.run.settings["seed"]),
-                scheduler=scheduler,
+                scheduler=for_a_growing_cluster(scheduler),
                 num_samples=search.num_samples,
                 reuse_actors=True,
                 trial_dirname_creator=lambda trial: trial.trial_id,
