@@ -6,6 +6,7 @@ import pytest
 from ray import tune
 
 from harray.errors import HarrayError, InputError
+from harray.runtime.cluster.nodes import planned_cpus
 from harray.runtime.cluster.stages import run_stage
 from harray.runtime.cluster.tasks import map_in_shares, map_tasks
 from harray.runtime.runs.experiments import Experiment
@@ -36,6 +37,18 @@ def test_results_keep_their_order_and_failures_are_one_line(stage):
         stage(square, [1, -1], "Squares")
     with pytest.raises(HarrayError, match=r"^work on Ray failed \(ZeroDivisionError[^\n]*$"):
         stage(square, [13], "Squares")
+
+
+def mark_or_fail(folder, number):
+    (folder / str(number)).touch()
+    return square(number)
+
+
+def test_a_failure_leaves_most_tasks_unstarted(tmp_path):
+    with pytest.raises(InputError):
+        map_tasks(partial(mark_or_fail, tmp_path), range(-1000, 0), "Squares")
+    map_tasks(square, range(20, 60), "Squares")  # these queue behind whatever was left
+    assert len(list(tmp_path.iterdir())) <= 2 * planned_cpus()
 
 
 def trial(marker, config):

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import contextlib
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from harray.runtime.cluster.nodes import reserved_cpus
+from harray.runtime.cluster.nodes import planned_cpus, reserved_cpus
 from harray.runtime.cluster.ray_log import ray_failures
 from harray.runtime.progress import Progress
 
 Unit = TypeVar("Unit")
 Outcome = TypeVar("Outcome")
 
-_MOST_SHARES = 256
+_MOST_SHARES, _TASKS_FOR_A_CPU = 256, 2
 
 
 def _run(work: Callable[[Unit], Outcome], unit: Unit, cpus: int) -> Outcome:
@@ -35,17 +36,20 @@ def map_tasks(
         return [work(unit) for unit in units]
     task = ray.remote(num_cpus=cpus, scheduling_strategy="SPREAD")(_run)
     shared_work = ray.put(work)
-    pending = {task.remote(shared_work, unit, cpus): index for index, unit in enumerate(units)}
+    waiting = deque(enumerate(units))
+    pending: dict[Any, int] = {}
     outcomes: list[Any] = [None] * len(units)
-    try:
-        with Progress(title, len(units)) as progress, ray_failures():
-            while pending:
-                (ready,), _ = ray.wait(list(pending))
-                outcomes[pending.pop(ready)] = ray.get(ready)
-                progress.advance()
-    finally:
-        for reference in pending:
-            ray.cancel(reference)
+    with Progress(title, len(units)) as progress, ray_failures():
+        while waiting or pending:
+            # Few are left to run after a failure. Cancelling them is no way out: Ray 2.58 aborts
+            # the driver if a task is cancelled just as it ends.
+            room = _TASKS_FOR_A_CPU * planned_cpus() - len(pending) if waiting else 0
+            for _ in range(min(room, len(waiting))):
+                index, unit = waiting.popleft()
+                pending[task.remote(shared_work, unit, cpus)] = index
+            (ready,), _ = ray.wait(list(pending))
+            outcomes[pending.pop(ready)] = ray.get(ready)
+            progress.advance()
     return outcomes
 
 
