@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import inspect
 import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -56,12 +57,18 @@ def stream_actors(make_work: Callable[[], Work], rows: Sequence[Row], pool: Pool
         actor_pool_util_upscaling_threshold=_GROW_WHEN_BUSY,
         actor_pool_max_upscaling_delta=None,
     )
+    # Ray 2.58 takes the overlap as an option of the stage, which 2.61 deprecates for the pool's.
+    in_pool = {"max_concurrent_calls_per_actor": pool.overlap}
+    in_stage: dict[str, int] = {}
+    if not in_pool.keys() <= inspect.signature(ray.data.ActorPoolStrategy).parameters.keys():
+        in_pool, in_stage = {}, {"max_concurrency": pool.overlap}
     strategy = ray.data.ActorPoolStrategy(
         min_size=1,
         initial_size=pool.size,
         max_size=pool.limit,
         max_tasks_in_flight_per_actor=pool.overlap,
         enable_true_multi_threading=True,
+        **in_pool,
     )
     avoided = ",".join(sorted(pool.avoid_nodes))
     stage = dataset.map(
@@ -69,8 +76,8 @@ def stream_actors(make_work: Callable[[], Work], rows: Sequence[Row], pool: Pool
         fn_constructor_args=[[ray.put(make_work)]],
         compute=strategy,
         num_cpus=1,
-        max_concurrency=pool.overlap,
         label_selector={NODE_ID_LABEL: f"!in({avoided})"} if avoided else None,
+        **in_stage,
     )
     for table in tables_of(stage):
         yield from table.to_pylist()
