@@ -8,8 +8,8 @@ import pytest
 from harray import skeleton, soccer
 from harray.soccer.rating.models import SAMPLE_MATCHES
 from tests.cluster.lab import HEAD, finish, new_lab
-from tests.soccer.scripted import install_server, install_team
-from tests.support import ROOT, external, full
+from tests.cluster.programs import server_and_team
+from tests.support import ROOT, full
 
 HARRAY = ("-m", "harray")
 
@@ -116,12 +116,8 @@ def test_the_soccer_tables_are_the_local_runs(ray, lab, tmp_path, loss):
 
 @pytest.mark.parametrize("programs", ["scripted", pytest.param("real", marks=full)])
 def test_a_campaign_outlives_a_worker_and_uses_one_that_joins(lab, tmp_path, programs):
-    if programs == "real":
-        server = external("HARRAY_RCSSSERVER", "an installed rcssserver")
-        team, count, option = external("HARRAY_TEAM", "a built team's folder"), 10, "half_time=15"
-    else:
-        server, team = install_server(tmp_path / "server"), install_team(tmp_path / "team")
-        count, option = 24, "cycle_seconds=0.1"
+    server, team = server_and_team(programs, tmp_path)
+    count, option = (10, "half_time=15") if programs == "real" else (24, "cycle_seconds=0.1")
     output = f"{lab.storage}/{programs}-matches"
     sides = ("--left", team, "--right", team, "--server", server, "--option", option)
     job = lab.submit(*HARRAY, "soccer", "play", *sides, "-n", count, "-o", output)

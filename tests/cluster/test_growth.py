@@ -6,9 +6,9 @@ import pytest
 
 from harray import skeleton
 from tests.cluster.lab import finish, new_lab
+from tests.cluster.programs import server_and_team
 from tests.cluster.test_cluster import match_nodes, trial_nodes, upload
-from tests.soccer.scripted import install_server, install_team
-from tests.support import external, full, wait_for
+from tests.support import full, wait_for
 
 CPUS = 2
 # The Ray workers on a host that have a server running, or that are Tune trials.
@@ -55,12 +55,8 @@ def trial_processes(lab, run):
 
 @pytest.mark.parametrize("programs", ["scripted", pytest.param("real", marks=full)])
 def test_a_campaign_uses_each_core_that_joins_with_the_heads_own_team(lab, tmp_path, programs):
-    if programs == "real":
-        server = external("HARRAY_RCSSSERVER", "an installed rcssserver")
-        team, count, option = external("HARRAY_TEAM", "a built team's folder"), 16, "half_time=30"
-    else:
-        server, team = install_server(tmp_path / "server"), install_team(tmp_path / "team")
-        count, option = 24, "cycle_seconds=0.15"
+    server, team = server_and_team(programs, tmp_path)
+    count, option = (16, "half_time=30") if programs == "real" else (24, "cycle_seconds=0.15")
     lab.head.run("cp", "-a", team, own := lab.private / "team")
     lab.head.run("sed", "-i", f"s|{team}|{own}|", own / "start.sh")
     output = f"{lab.storage}/matches"

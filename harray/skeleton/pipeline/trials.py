@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -96,9 +96,7 @@ class SweepTrials:
         shares, rows = _SHARES if search.scheduler else _SHARES[-1:], []
         for number, protocol in enumerate(self.splits):
             fixed = Settings.of(self._method).cell() | {"protocol": protocol, "rounds": len(shares)}
-            own = Search(
-                fixed | dict(search.space), search.searcher, search.scheduler, search.num_samples
-            )
+            own = replace(search, space=fixed | dict(search.space))
             experiment = self._validation(f"Search for {protocol}", protocol if number else "")
             tried = experiment.search(own, len(shares))
             furthest = max(rounds for _, rounds in tried)
