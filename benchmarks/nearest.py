@@ -10,7 +10,7 @@ from benchmarks.measuring import fastest
 from harray.skeleton.clip import from_array
 from harray.skeleton.datasets.ntu_classes import people_in
 from harray.skeleton.datasets.synthetic import clip_names, synthetic_joints
-from harray.skeleton.layout import KINECT2
+from harray.skeleton.layouts.known import KINECT2
 from harray.skeleton.paper.codebook import ClassPostures
 from harray.skeleton.paper.nearest import KeyPoses, PostureBatch
 from harray.skeleton.paper.posture import postures, widened

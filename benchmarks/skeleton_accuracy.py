@@ -1,77 +1,80 @@
-"""`best` with its defaults beside MiniRocket, on real Kinect sets: means of three seeds."""
+"""`best` with its defaults beside aeon's Rocket classifiers, on real sets, with training times."""
 
+import os
 import time
+import warnings
 
 import numpy as np
-from aeon.classification.convolution_based import MiniRocketClassifier
+from aeon.classification.convolution_based import MiniRocketClassifier, MultiRocketHydraClassifier
 
-from benchmarks import kinect_sets
-from benchmarks.measuring import CORES, external
+from benchmarks.measuring import CORES
+from benchmarks.trimmed_sets import all_sets
 from harray.skeleton import KeyPoseClassifier
 from harray.skeleton.best.people import actors
-from harray.skeleton.best.streams import spine_direction, upright
-from harray.skeleton.clip import from_array
-from harray.skeleton.layout import layout_for
-from harray.skeleton.paper.posture import postures, widened
+from harray.skeleton.best.streams import mirrored, spine_direction, upright
+from harray.skeleton.formats.arrays import as_poses
+from harray.skeleton.layouts.body import Body
+from harray.skeleton.layouts.choice import chosen_layout
+from harray.skeleton.preparation.conventions import Conventions
 
-FRAMES, SEEDS = 64, (0, 1, 2)
+FRAMES, SEEDS = 64, range(int(os.environ.get("HARRAY_BENCH_SEEDS", 3)))
 
 
-def series(data):
-    """MiniRocket's (clips, channels, 64 frames), rotated once a clip and once a frame."""
-    clips = [from_array(clip) for clip in data.clips]
-    joints = clips[0].joints.shape[1]
-    layout, cast = layout_for(data.layout, joints), actors(clips, FRAMES)
+def series(data, trains):
+    """(2, clips, channels, 64 frames): each clip and its mirror image, prepared and turned as for
+    `best`. Turning each frame by itself costs the peers two points or more."""
+    given = as_poses(data.clips, chosen_layout(data.layout))
+    clips, body = [p.rows for p in given], Body(given[0].layout, given[0].rows.joints.shape[1])
+    sample = [clips[index] for index in np.flatnonzero(trains)]
+    clips, layout = Conventions.fit(body, sample, data.labels[trains])(clips), body.layout
+    cast = actors(clips, FRAMES)
     people = 2 if cast.together.mean() > 0.5 else 1
     vertical = spine_direction(cast.joints[:, 0], layout).mean(axis=0)
-    by_clip = upright(cast.joints[:, :people], layout, vertical).transpose(0, 1, 3, 4, 2)
-    by_frame = []
-    for clip in clips:
-        frames = widened(postures(clip, layout), 6 * joints)[:, : 3 * joints * people]
-        times = np.linspace(0, len(frames) - 1, FRAMES)
-        by_frame.append([np.interp(times, np.arange(len(frames)), column) for column in frames.T])
-    return {"clip": by_clip.reshape(len(clips), -1, FRAMES).copy(), "frame": np.float32(by_frame)}
+    joints = upright(cast.joints[:, :people], layout, vertical)
+    both = np.stack([joints, mirrored(joints, layout)])[..., : 2 if clips[0].is_flat else 3]
+    return both.transpose(0, 1, 2, 4, 5, 3).reshape(2, len(clips), -1, FRAMES)
 
 
-def scored(make, clips, labels, folds):
-    accuracies, began = [], time.perf_counter()
+def scored(fit, clips, labels, folds):
+    accuracies, seconds = [], []
     for seed in SEEDS:
-        shares = []
+        right = []
         for tests in folds:
-            train, test = ([clips[i] for i in np.flatnonzero(side)] for side in (~tests, tests))
-            if isinstance(clips, np.ndarray):
-                train, test = np.array(train), np.array(test)
-            shares.append(
-                (make(seed).fit(train, labels[~tests]).predict(test) == labels[tests]).mean()
-            )
-        accuracies.append(100 * np.mean(shares))
-    seconds = (time.perf_counter() - began) / len(SEEDS)
-    return {
-        "accuracy": np.mean(accuracies),
-        "spread": np.std(accuracies, ddof=1),
-        "seconds": seconds,
-    }
+            began = time.perf_counter()
+            model = fit(seed, np.flatnonzero(~tests))
+            seconds.append(time.perf_counter() - began)
+            right.append(model.predict(clips(np.flatnonzero(tests))) == labels[tests])
+        accuracies.append(100 * np.concatenate(right).mean())
+    spread = np.std(accuracies, ddof=1) if len(SEEDS) > 1 else None
+    return {"accuracy": np.mean(accuracies), "spread": spread, "seconds": min(seconds)}
+
+
+def best(data, folds):
+    def clips(rows):
+        return [data.clips[row] for row in rows]
+
+    def fit(seed, rows):
+        model = KeyPoseClassifier(layout=data.layout, random_state=seed)
+        return model.fit(clips(rows), data.labels[rows])
+
+    return scored(fit, clips, data.labels, folds)
+
+
+def peer(kind, both, data, folds):
+    def fit(seed, rows):
+        model = kind(n_jobs=CORES, random_state=seed)
+        return model.fit(np.concatenate(both[:, rows]), np.tile(data.labels[rows], len(both)))
+
+    return scored(fit, lambda rows: both[0, rows], data.labels, folds)
 
 
 def run():
-    missing = external("HARRAY_NTU_MISSING", "the official list of clips with missing skeletons")
-    for data in (
-        kinect_sets.ntu(external("HARRAY_NTU", "the NTU sample's folder"), missing),
-        kinect_sets.ucla(external("HARRAY_UCLA", "Northwestern-UCLA's folder of JSON files")),
-        kinect_sets.sbu(external("HARRAY_SBU", "SBU Kinect Interaction's folder")),
-    ):
-
-        def best(seed, layout=data.layout):
-            return KeyPoseClassifier(layout=layout, random_state=seed)
-
-        def rocket(seed):
-            return MiniRocketClassifier(n_jobs=CORES, random_state=seed)
-
-        rotations = series(data)
+    warnings.simplefilter("ignore", UserWarning)
+    for data in all_sets():
         for name, folds in data.tests.items():
-            found = {"set": name, "best": scored(best, data.clips, data.labels, folds)}
-            for rotation, clips in rotations.items():
-                found[f"MiniRocket, rotated by {rotation}"] = scored(
-                    rocket, clips, data.labels, folds
-                )
-            yield found
+            yield {"set": name, "method": "best", **best(data, folds)}
+            both = series(data, ~folds[0])
+            for kind in (MiniRocketClassifier, MultiRocketHydraClassifier):
+                for views, said in ((both[:1], ""), (both, ", with mirror images")):
+                    found = peer(kind, views, data, folds)
+                    yield {"set": name, "method": kind.__name__ + said, **found}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from harray.errors import InputError
 
 METHODS = ("paper", "best")
+DETECTOR = "detector"  # the skeleton method for untrimmed recordings
 
 
 def checked_method(method: str) -> str:

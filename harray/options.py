@@ -31,6 +31,11 @@ def either(**spellings: Any) -> Any:
     return next(iter(given.values()), None)
 
 
+def seeds_from(first: int, count: int) -> range:
+    require_within("the number of seeds", [count], 1, 100)
+    return range(first, first + count)
+
+
 def require_within(name: str, values: Sequence[float], low: float, high: float) -> None:
     """Whole numbers are required where the bounds are whole."""
     kind = Integral if isinstance(low, int) else Real

@@ -41,7 +41,7 @@ def targets():
     from harray.runtime.inputs.compression import decompress
     from harray.skeleton.clip import usable
     from harray.skeleton.formats.ntu import parse_ntu
-    from harray.skeleton.layout import KINECT2
+    from harray.skeleton.layouts.known import KINECT2
     from harray.skeleton.paper.posture import postures
     from harray.soccer.logs.gamelog import MAX_LOG_BYTES, parse_log
     from tests.skeleton.clips import skeleton_text, standing

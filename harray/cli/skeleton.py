@@ -1,24 +1,36 @@
-"""`harray skeleton ...`"""
+"""`harray skeleton ...`: the commands that make data sets and models."""
 
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 
 from harray import skeleton
+from harray.cli import skeleton_use
 from harray.cli.options import (
     Commands,
     Result,
     add_command,
-    add_method,
     add_output,
     add_overwrite,
     given,
     list_of,
 )
+from harray.cli.skeleton_use import PROTOCOLS, SOURCES, add_layout
+from harray.methods import DETECTOR, METHODS
 
-_SOURCES = "a .skeleton file, a folder of them, or a zip or tar archive"
-_SHARED = ("method", "k", "k_per_class", "levels", "c", "seed", "address")
-_PROTOCOLS = "xsub, xview, xsubview, xsub120 or xset120"
+_SHARED = (
+    "method",
+    "k",
+    "k_per_class",
+    "levels",
+    "c",
+    "seed",
+    "seeds",
+    "class_weight",
+    "updates",
+    "address",
+)
 
 
 def add_commands(commands: Commands) -> None:
@@ -31,57 +43,70 @@ def add_commands(commands: Commands) -> None:
     add_output(parser, "DIR", "the folder to write them into")
     parser.add_argument("--clips", required=True, type=int, metavar="N", help="NTU60 has 56880")
 
-    summary = "parse NTU RGB+D files into a Parquet data set"
+    summary = "make a data set from files of poses and their labels"
     parser = add_command(group, "ingest", summary, _ingest, ray=True)
-    parser.add_argument("sources", nargs="+", metavar="SRC", help=_SOURCES)
+    parser.add_argument("sources", nargs="+", metavar="SRC", help=SOURCES)
     add_output(parser, "DATA", "the data set to make or add to")
-    parser.add_argument("--exclude", metavar="LIST", help="a file that names clips to leave out")
+    columns = "file and label, and perhaps group, split, start and end (default: folder names)"
+    parser.add_argument("--labels", metavar="TABLE", help=f"a table with the columns {columns}")
+    add_layout(parser, "told by the files")
+    parser.add_argument(
+        "--exclude", metavar="LIST", help="a file that names NTU clips to leave out"
+    )
 
     _add_sweep(group)
     _add_train(group)
-
-    parser = add_command(group, "predict", "label clips with a model", _predict)
-    parser.add_argument("model", metavar="MODEL", help="a file from `train`")
-    parser.add_argument("sources", nargs="+", metavar="SRC", help=_SOURCES)
-    parser.add_argument("--top", type=int, metavar="N", help="classes to give (default: 3)")
+    skeleton_use.add_commands(group)
 
 
-def _add_ks(parser: ArgumentParser, kind: object, summary: str) -> None:
+def _add_training(
+    parser: ArgumentParser, method: str, kind: Callable[[str], object], ks: str
+) -> None:
+    add = parser.add_argument
+    add("data", metavar="DATA", help="a data set from `ingest`")
+    methods = "the published one, harray's more accurate one, or one for untrimmed recordings"
+    add(
+        "--method",
+        choices=(*METHODS, DETECTOR),
+        help=f"{methods} (default: {method}; detector for spans)",
+    )
     either = parser.add_mutually_exclusive_group()
-    either.add_argument("-k", type=kind, help=summary)  # type: ignore[arg-type]
+    either.add_argument(
+        "-k", type=kind, help=f"key poses, or a detector's channels (default: {ks})"
+    )
     each = "for the paper's method, one K for each class, in the classes' order"
     either.add_argument("--k-per-class", type=list_of(int), metavar="K,K,...", help=each)
+    add("--seeds", type=int, metavar="N", help="repeat with N seeds, and give the mean and spread")
+    add("--class-weight", choices=["balanced"], help="make each class weigh as much as any other")
+    add("--updates", type=int, metavar="N", help="of a detector's weights (default: 500 to 5000)")
 
 
 def _add_sweep(group: Commands) -> None:
     summary = "score every combination of key poses, pyramid levels and protocol"
     parser = add_command(group, "sweep", summary, _sweep, ray=True, seed=True)
     add = parser.add_argument
-    add("data", metavar="DATA", help="a data set from `ingest`")
     add_output(parser, "RUN", "the folder for the results and the report")
-    add_method(parser, "paper")
+    _add_training(parser, "paper", list_of(int), "4,8,16,32,64; best 8,16; detector 64")
+    default = "xsub,xview for NTU, else the first that the labels allow"
+    add("--protocol", dest="protocols", type=list_of(str), help=f"{PROTOCOLS} (default: {default})")
     add(
-        "--protocol",
-        dest="protocols",
-        type=list_of(str),
-        help=f"{_PROTOCOLS} (default: xsub,xview)",
+        "--levels",
+        type=list_of(int),
+        help="of the pyramid or the network (default: 2,3,4; detector 4,6)",
     )
-    _add_ks(parser, list_of(int), "key poses (default: 4,8,16,32,64; for best 8,16)")
-    add("--levels", type=list_of(int), help="levels of the pyramid (default: 2,3,4)")
-    add("-c", "-C", type=list_of(float), help="the classifier's C (default: 1; for best 1,10,100)")
+    add("-c", "-C", type=list_of(float), help="C (default: 1; best 1,10,100; detector 20)")
 
 
 def _add_train(group: Commands) -> None:
     summary = "train a model and save it"
     parser = add_command(group, "train", summary, _train, ray=True, seed=True)
     add = parser.add_argument
-    add("data", metavar="DATA", help="a data set from `ingest`")
     add_output(parser, "MODEL", "the model's file; its report is MODEL.html")
-    add_method(parser, "best")
-    add("--protocol", help=f"{_PROTOCOLS} (default: fit on every clip)")
-    _add_ks(parser, int, "key poses (default: 16; for paper 32)")
-    add("--levels", type=int, help="levels of the pyramid (default: 3)")
-    add("-c", "-C", type=float, help="the classifier's C (default: 10; for paper 1)")
+    _add_training(parser, "best", int, "16; paper 32; detector 64")
+    add("--protocol", help=f"{PROTOCOLS} (default: fit on every clip)")
+    add("--levels", type=int, help="of the pyramid or the network (default: 3; detector 5)")
+    add("-c", "-C", type=float, help="C (default: 10; paper 1; detector 20)")
+    add("--fps", type=float, help="the frame rate of a detector's recordings (default: 30)")
     add_overwrite(parser)
 
 
@@ -90,7 +115,7 @@ def _synth(arguments: Namespace) -> Result:
 
 
 def _ingest(arguments: Namespace) -> Result:
-    options = given(arguments, "exclude", "address")
+    options = given(arguments, "labels", "layout", "exclude", "address")
     return skeleton.ingest(arguments.sources, arguments.output, **options)
 
 
@@ -100,9 +125,5 @@ def _sweep(arguments: Namespace) -> Result:
 
 
 def _train(arguments: Namespace) -> Result:
-    options = given(arguments, *_SHARED, "protocol", "overwrite")
+    options = given(arguments, *_SHARED, "protocol", "fps", "overwrite")
     return skeleton.train(arguments.data, arguments.output, **options)
-
-
-def _predict(arguments: Namespace) -> Result:
-    return skeleton.predict(arguments.model, arguments.sources, **given(arguments, "top"))

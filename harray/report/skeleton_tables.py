@@ -4,8 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from harray.methods import DETECTOR
 from harray.report.table import Table, note_lines, percent
-from harray.results.skeleton import Cell, SkeletonSweep, SkeletonTraining, TestedCell
+from harray.results.base import RunRecord
+from harray.results.skeleton import (
+    Cell,
+    DetectionCounts,
+    Seeds,
+    SkeletonEvaluation,
+    SkeletonSweep,
+    TestedCell,
+)
 
 SYNTHETIC = "The clips are synthetic: these figures say nothing about real actions."
 
@@ -16,6 +25,30 @@ def _k(cell: Cell) -> str:
 
 def _published(cell: Cell) -> float | None:
     return cell.paper_accuracy if isinstance(cell, TestedCell) else None
+
+
+def measure(record: RunRecord) -> str:
+    return "F1" if record.method == DETECTOR else "Accuracy"
+
+
+def with_spread(accuracy: float | None, seeds: Seeds | None) -> str:
+    return f"{percent(seeds.mean)} ±{percent(seeds.spread)}" if seeds else percent(accuracy)
+
+
+def _accuracy(cell: Cell) -> str:
+    return with_spread(cell.accuracy, cell.seeds if isinstance(cell, TestedCell) else None)
+
+
+def detections(counts: DetectionCounts) -> str:
+    found = f"{counts.found:,} of {counts.spans:,} actions found"
+    return f"{found}, with {counts.wrong:,} wrong detections"
+
+
+def finding(cell: TestedCell) -> str:
+    if cell.detection:
+        return f"{cell.protocol}: {detections(cell.detection)}."
+    right = round((cell.accuracy or 0) * cell.test_clips)
+    return f"{cell.protocol}: {right:,} of {cell.test_clips:,} clips got the right label."
 
 
 def grid_table(title: str, cells: Sequence[Cell]) -> Table:
@@ -32,7 +65,7 @@ def grid_table(title: str, cells: Sequence[Cell]) -> Table:
         if cell is None:  # several grids, or a search, leave gaps
             return "-"
         paper = _published(cell)
-        return percent(cell.accuracy) + (f" ({percent(paper)})" if paper else "")
+        return _accuracy(cell) + (f" ({percent(paper)})" if paper else "")
 
     compared = any(map(_published, cells))
     return Table(
@@ -48,14 +81,16 @@ def sweep_tables(sweep: SkeletonSweep) -> list[Table]:
     if not sweep.validation:
         return [grid_table("Table 1: accuracy in %", sweep.results)]
     chosen = [
-        [cell.protocol, _k(cell), str(cell.levels), f"{cell.c:g}", percent(cell.accuracy)]
+        [cell.protocol, _k(cell), str(cell.levels), f"{cell.c:g}", _accuracy(cell)]
         for cell in sweep.results
     ]
     return [
-        grid_table(f"Accuracy in % on {sweep.held_out} held out of training", sweep.validation),
+        grid_table(
+            f"{measure(sweep)} in % on {sweep.held_out} held out of training", sweep.validation
+        ),
         Table("The chosen settings, scored once", ["protocol", "K", "L", "C", "test %"], chosen),
     ]
 
 
-def notes(record: SkeletonSweep | SkeletonTraining) -> list[str]:
+def notes(record: SkeletonSweep | SkeletonEvaluation) -> list[str]:
     return ([SYNTHETIC] if record.synthetic else []) + note_lines(record.notes)

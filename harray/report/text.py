@@ -7,14 +7,16 @@ from functools import singledispatch
 from typing import Any
 
 from harray.report import skeleton_tables, soccer_tables
-from harray.report.table import Table, note_lines, percent, printable
+from harray.report.table import Table, note_lines, printable
 from harray.results.base import Record, RunRecord, Skipped
 from harray.results.general import Demo, Diagnosis
 from harray.results.matches import PlayedMatches, Standings, StoredMatches
 from harray.results.records import Result, from_json
 from harray.results.situations import RatedMatch, SoccerRun
 from harray.results.skeleton import (
+    Detections,
     Predictions,
+    SkeletonEvaluation,
     SkeletonSweep,
     SkeletonTraining,
     StoredClips,
@@ -22,6 +24,7 @@ from harray.results.skeleton import (
 )
 
 _SIDES = ("left", "right")
+_CLASSES_LISTED = 8
 _BEFORE_GOAL = (40, 20, 5)
 
 
@@ -44,7 +47,7 @@ def _named(entries: Sequence[Skipped], verb: str = "Skipped") -> list[str]:
 
 
 def _files(record: RunRecord) -> list[str]:
-    files = {"Model": record.model, "Report": record.report}
+    files = {"Model": record.model, "Report": record.report, "Table": record.table}
     return [printable(f"{title}: {path}") for title, path in files.items() if path]
 
 
@@ -58,33 +61,63 @@ def _stored_clips(record: StoredClips) -> str:
     kind = "synthetic clips" if record.synthetic else "clips"
     counts = f"{record.clips:,} {kind} stored, {record.new:,} of them new"
     left_out = f"; {record.excluded:,} excluded, {len(record.skipped):,} skipped"
-    return "\n".join([*_named(record.skipped), counts + left_out])
+    left_out += f", {record.relabelled:,} relabelled" if record.relabelled else ""
+    sizes = [f"{label} {count:,}" for label, count in record.classes.items()]
+    listed = ", ".join(sizes[:_CLASSES_LISTED]) + (" and more" if sizes[_CLASSES_LISTED:] else "")
+    classes = printable(f"In {record.layout}, with {len(sizes):,} classes: {listed}")
+    return "\n".join([*_named(record.skipped), counts + left_out, classes])
 
 
 @_text.register
 def _skeleton_sweep(record: SkeletonSweep) -> str:
-    lines = skeleton_tables.notes(record) + _files(record)
+    lines = [*map(printable, skeleton_tables.notes(record)), *_files(record)]
     return _blocks(skeleton_tables.sweep_tables(record), lines)
 
 
 @_text.register
-def _skeleton_training(record: SkeletonTraining) -> str:
-    lines = [f"Trained on {record.train_clips:,} clips"]
+def _skeleton_score(record: SkeletonEvaluation) -> str:
+    lines, seeds = [], None
+    if isinstance(record, SkeletonTraining):
+        lines, seeds = [f"Trained on {record.train_clips:,} clips"], record.seeds
     if record.test_clips:
-        scored_on = f"{record.test_clips:,} {record.scored_on}"
-        lines.append(f"Accuracy {percent(record.accuracy)}% on {scored_on}")
-    return "\n".join(lines + skeleton_tables.notes(record) + _files(record))
+        figure = skeleton_tables.with_spread(record.accuracy, seeds)
+        score = f"{skeleton_tables.measure(record)} {figure}%"
+        over = f", over {len(seeds.accuracies)} seeds" if seeds else ""
+        lines.append(f"{score} on {record.test_clips:,} {record.scored_on}{over}")
+        lines += [skeleton_tables.detections(record.detection)] if record.detection else []
+    return "\n".join([*lines, *map(printable, skeleton_tables.notes(record)), *_files(record)])
+
+
+def _remarks(record: Predictions | Detections, written: Iterable[str | None]) -> list[str]:
+    trained = ["The model was trained on synthetic clips."] if record.synthetic else []
+    files = [f"Written: {file}" for file in written if file]
+    return [*_named(record.skipped), *trained, *map(printable, note_lines(record.notes) + files)]
 
 
 @_text.register
 def _predictions(record: Predictions) -> str:
+    rows = []
+    for found in record.predictions:
+        guesses = [f"{guess.label} ({guess.probability:.2f})" for guess in found.top]
+        # Probabilities among classes of which none applies would only mislead.
+        rows.append([found.name, *(guesses if found.known else ["none of these"])])
+    header = ["clip", "label", *["or"] * (max(map(len, rows)) - 2)]
+    return _blocks([Table("", header, rows)], _remarks(record, [record.table]))
+
+
+@_text.register
+def _detections(record: Detections) -> str:
     rows = [
-        [found.name, *(f"{guess.label} ({guess.probability:.2f})" for guess in found.top)]
-        for found in record.predictions
+        [
+            each.name,
+            *map(str, (each.person, each.start, each.end, each.label)),
+            f"{each.probability:.2f}",
+        ]
+        for each in record.segments
     ]
-    table = Table("", ["clip", "label", *["or"] * (len(rows[0]) - 2)], rows)
-    trained = ["The model was trained on synthetic clips."] if record.synthetic else []
-    return _blocks([table], _named(record.skipped) + trained)
+    table = Table("", ["recording", "person", "start", "end", "label", "probability"], rows)
+    total = f"Actions found: {len(rows):,}. Recordings: {record.recordings:,}."
+    return _blocks([table] if rows else [], [total, *_remarks(record, record.written)])
 
 
 @_text.register

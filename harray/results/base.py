@@ -32,3 +32,4 @@ class RunRecord(Record):
     seconds: dict[str, float]  # by stage
     report: str | None = None
     model: str | None = None
+    table: str | None = None  # of its test cases

@@ -15,7 +15,12 @@ Kind = TypeVar("Kind", bound=Record)
 
 _KINDS: tuple[type[Record], ...] = (
     *(skeleton.WrittenClips, skeleton.StoredClips, skeleton.Predictions),
-    *(skeleton.SkeletonSweep, skeleton.SkeletonTraining),
+    *(
+        skeleton.SkeletonSweep,
+        skeleton.SkeletonTraining,
+        skeleton.SkeletonEvaluation,
+        skeleton.Detections,
+    ),
     *(matches.PlayedMatches, matches.StoredMatches, matches.Standings),
     *(situations.SoccerRun, situations.RatedMatch, general.Diagnosis, general.Demo),
 )

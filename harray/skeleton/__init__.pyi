@@ -1,7 +1,13 @@
 from .classifier import KeyPoseClassifier as KeyPoseClassifier
+from .datasets.loading import load_clips as load_clips
+from .detecting import detect as detect
+from .detector import ActionDetector as ActionDetector
+from .formats.files import read_poses as read_poses
 from .formats.ntu import read_ntu as read_ntu
-from .layout import Layout as Layout
+from .layouts.layout import Layout as Layout
+from .live_input import live as live
 from .pipeline.dataset import read_dataset as read_dataset
+from .pipeline.evaluate import evaluate as evaluate
 from .pipeline.ingest import ingest as ingest
 from .pipeline.sweep import sweep as sweep
 from .pipeline.synth import synth as synth

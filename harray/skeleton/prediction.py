@@ -1,76 +1,87 @@
-"""Labelling .skeleton files with a trained model. It needs neither Ray nor scikit-learn."""
+"""Labelling clips with a trained model. It needs neither Ray nor scikit-learn."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from harray.errors import InputError
-from harray.results.base import Skipped
 from harray.results.records import Result
 from harray.results.skeleton import Guess, Prediction, Predictions
-from harray.runtime.inputs.sources import Source, distinct_names, find_sources
-from harray.runtime.progress import Progress
-from harray.runtime.storage.locations import Where
-from harray.skeleton.clip import Clip, checksum
-from harray.skeleton.datasets.ntu_names import NAME_PATTERN
-from harray.skeleton.formats.files import read_clips
-from harray.skeleton.formats.ntu import CLIP_FILES, JOINTS
+from harray.runtime.inputs.spreadsheets import csv_bytes
+from harray.runtime.storage.locations import Location, Where
+from harray.runtime.storage.outputs import claim_files, require_csv
+from harray.skeleton.given import Given, Offer
+from harray.skeleton.layouts.choice import LayoutChoice
+from harray.skeleton.learning.calibration import probabilities
 from harray.skeleton.models import Recogniser
 
 _CLIPS_AT_A_TIME, _BYTES_AT_A_TIME = 128, 16 << 20
 
 
-def predict(model: Where, sources: Where | Iterable[Where], *, top: int = 3) -> Result[Predictions]:
-    """Each clip's label, and its `top` likeliest classes with their probabilities."""
+def predict(
+    model: Where,
+    sources: Where | Iterable[Where],
+    output: Where | None = None,
+    *,
+    top: int = 3,
+    layout: LayoutChoice | None = None,
+    overwrite: bool = False,
+) -> Result[Predictions]:
+    """Each clip's likeliest class, whether it is like that class at all, and its `top` classes
+    with their probabilities. A source may be a data set. `output` names a CSV file."""
     if top < 1:
         raise InputError("the number of top classes must be at least 1")
-    recogniser = Recogniser.load(model)
-    if recogniser.joints != JOINTS:
-        raise InputError(
-            f"{model} is for {recogniser.joints} joints and .skeleton files have {JOINTS}; "
-            "use it through KeyPoseClassifier.load"
-        )
-    with find_sources(sources, CLIP_FILES) as found:
-        found.require_any(".skeleton file", sources)
-        outcomes = dict(_outcomes(recogniser, found.sources))
-    files = [source for source in found.sources if source in outcomes]
-    predictions, skipped = [], found.skipped
-    for source, name in zip(files, distinct_names(files), strict=True):
-        if isinstance(chances := outcomes[source], str):
-            skipped.append(Skipped(name, chances))
-            continue
-        likeliest = [
-            Guess(recogniser.classes[index], float(chances[index]))
-            for index in np.argsort(-chances, kind="stable")[:top]
-        ]
-        best = likeliest[0]
-        predictions.append(Prediction(best.label, best.probability, name, source.path, likeliest))
-    if not predictions:
-        raise InputError(f"no clip is usable ({skipped[0]})")
-    synthetic = recogniser.record.get("synthetic", False)
-    return Result(Predictions(predictions=predictions, skipped=skipped, synthetic=synthetic))
+    recogniser, table = Recogniser.load(model), None if output is None else Location.of(output)
+    offer = Offer(sources, recogniser.conventions, layout, [table] if table else [])
+    predictions, rows, notes = [], [], []
+    with claim_files([table] if table else [], [Location.of(model), *offer.places]):
+        if table:
+            require_csv(table, overwrite)
+        for batch in _batches(offer.clips("Labelling")):
+            scores, likeness, turned = recogniser.judge([each.clip for each in batch])
+            notes += [f"{batch[row].name} was turned: {why}" for row, why in turned.items()]
+            for each, chances, own in zip(
+                batch, probabilities(scores, recogniser.gain), likeness, strict=True
+            ):
+                predictions.append(found := _prediction(each, recogniser, chances, own >= 0, top))
+                rows.append(_row(found, recogniser, chances) if table else {})
+        if table:
+            table.write_bytes(csv_bytes(rows))
+    record = Predictions(
+        predictions=predictions,
+        skipped=offer.skipped,
+        synthetic=recogniser.record.get("synthetic", False),
+        notes=notes[:10] + ([f"{len(notes) - 10:,} more were turned"] if notes[10:] else []),
+        table=str(table) if table else None,
+    )
+    return Result(record)
 
 
-def _outcomes(
-    recogniser: Recogniser, files: Sequence[Source]
-) -> Iterator[tuple[Source, np.ndarray | str]]:
-    """Each file's probabilities, or why it has none. Copies of an NTU clip are left out."""
-    seen, batch, size = set(), dict[Source, Clip](), 0
-    with Progress("Labelling", len(files), quiet=len(files) <= _CLIPS_AT_A_TIME) as progress:
-        for source, clip, _ in read_clips(files):
-            progress.advance()
-            # One NTU name with one content is one clip. Other names may mean anything.
-            identity = source.name, clip if isinstance(clip, str) else checksum(clip)
-            if identity in seen and NAME_PATTERN.fullmatch(source.name):
-                continue
-            seen.add(identity)
-            if isinstance(clip, str):
-                yield source, clip
-                continue
-            batch[source], size = clip, size + clip.joints.nbytes
-            if len(batch) == _CLIPS_AT_A_TIME or size > _BYTES_AT_A_TIME:
-                yield from zip(batch, recogniser.probabilities([*batch.values()]), strict=True)
-                batch, size = {}, 0
-        yield from zip(batch, recogniser.probabilities([*batch.values()]), strict=True)
+def _batches(clips: Iterable[Given]) -> Iterator[list[Given]]:
+    batch, size = [], 0
+    for given in clips:
+        batch.append(given)
+        size += given.clip.joints.nbytes
+        if len(batch) == _CLIPS_AT_A_TIME or size > _BYTES_AT_A_TIME:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _prediction(
+    given: Given, model: Recogniser, chances: np.ndarray, known: bool, top: int
+) -> Prediction:
+    order = np.argsort(-chances, kind="stable")[:top]
+    likeliest = [Guess(model.classes[index], float(chances[index])) for index in order]
+    best = likeliest[0]
+    return Prediction(best.label, best.probability, given.name, given.path, likeliest, bool(known))
+
+
+def _row(found: Prediction, model: Recogniser, chances: np.ndarray) -> dict[str, object]:
+    row = {"name": found.name, "path": found.path, "label": found.label, "known": found.known}
+    scores = {
+        f"score_{c}": p for c, p in zip(model.classes, chances.round(4).tolist(), strict=True)
+    }
+    return row | {"probability": round(found.probability, 4)} | scores

@@ -9,7 +9,7 @@ from sklearn.svm import LinearSVC
 from harray.errors import InputError
 from harray.skeleton import read_ntu
 from harray.skeleton.clip import from_array, usable
-from harray.skeleton.layout import KINECT2
+from harray.skeleton.layouts.known import KINECT2
 from harray.skeleton.learning.kmeans import Points, _lloyd
 from harray.skeleton.paper.codebook import ClassPostures
 from harray.skeleton.paper.nearest import KeyPoses, PostureBatch

@@ -141,7 +141,7 @@ def _require_seen(file: Location, shown_as: Location) -> None:
     )
 
 
-def require_cluster(output: Location, *inputs: Location, code: str | None = None) -> None:
+def require_cluster(output: Location | None, *inputs: Location, code: str | None = None) -> None:
     """Wait for a worker. Refuse unless every node sees the folder `output` and the files `inputs`,
     and has this process's revision of the module `code`."""
     if reserved_cpus():
@@ -157,6 +157,8 @@ def require_cluster(output: Location, *inputs: Location, code: str | None = None
         _require_agreement(partial(revision, code), "another version of harray is on", remedy)
     for file in inputs:
         _require_seen(file, file)
+    if output is None:
+        return
     probe = output / f".{secrets.token_hex(8)}.probe"
     probe.write_bytes(b"probe")
     try:

@@ -33,7 +33,7 @@ class Source(NamedTuple):
     def stored_bytes(self, limit: int) -> bytes:
         if self.size > limit:
             raise InputError(f"larger than the limit of {limit >> 20} MiB")
-        return self.member.content() if self.member else self.file.read_once()
+        return self.member.content() if self.member else self.file.read_once(self.size)
 
     def content(self, limit: int) -> bytes:
         return decompress(self.stored_bytes(limit), limit)
@@ -60,8 +60,11 @@ class Found:
     def skip(self, path: object, reason: str) -> None:
         self.skipped.append(Skipped(readable(str(path)), reason))
 
-    def require_any(self, what: str, places: Where | Iterable[Where]) -> None:
-        if not self.sources:
+    def require_any(
+        self, what: str, places: Where | Iterable[Where], kept: Collection[object] | None = None
+    ) -> None:
+        """Of the sources, or of what was `kept` of them."""
+        if not (self.sources if kept is None else kept):
             listed = ", ".join(map(str, locations(places)))
             cause = f" ({self.skipped[0]})" if self.skipped else ""
             raise InputError(f"no {what} is in {listed}{cause}; check the path")
@@ -99,7 +102,7 @@ def find_sources(
 def read_single(where: Where, kind: FileKind, what: str) -> bytes:
     """The content of a file, or of an archive's only file of `kind`."""
     location = Location.of(where)
-    if not _is_archive(location.name):
+    if not is_archive(location.name):
         content = location.read_bytes(kind.limit)
         with naming(location):
             return decompress(content, kind.limit)
@@ -122,7 +125,7 @@ def naming(file: Location) -> Iterator[None]:
         raise InputError(f"{file}: {error}") from None
 
 
-def _is_archive(name: str) -> bool:
+def is_archive(name: str) -> bool:
     return bool(ZIP_NAME.search(name) or TAR_NAME.search(name))
 
 
@@ -174,15 +177,15 @@ class _Search:
         if _OTHER_PACKING.search(path):
             self.found.skip(f"{within}/{path}", "harray does not read this packing; unpack it")
             return False
-        return bool(self._kind.suffix.search(path)) or _is_archive(path)
+        return bool(self._kind.suffix.search(path)) or is_archive(path)
 
     def _take(self, file: Location, info: Info) -> None:
-        if not _is_archive(file.name):
+        if not is_archive(file.name):
             return self._add(str(file), file, info.size, info.modified_ns)
 
         def wanted(path: str) -> bool:
             matters = self._matters(path, str(file))
-            if matters and _is_archive(path):
+            if matters and is_archive(path):
                 self.found.skip(f"{file}/{path}", "an archive inside another; unpack the outer one")
                 return False
             return matters

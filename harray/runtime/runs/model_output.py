@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 from harray.errors import InputError
 from harray.runtime.revisions import identity
 from harray.runtime.runs.run import Run
+from harray.runtime.runs.sweep_results import PREDICTIONS
 from harray.runtime.storage.locations import Location, digest
 from harray.runtime.storage.model_file import Arrays, load_model, model_bytes
 from harray.runtime.storage.outputs import (
     REPORT,
+    TABLE,
     Made,
     claim_files,
     model_kind,
@@ -26,6 +28,7 @@ class Trained(NamedTuple):
     description: dict[str, Any]  # its "record" is the command's result
     arrays: Arrays
     report: str  # a page whose subject is the run's identity
+    table: bytes | None = None  # of its test cases
 
 
 @dataclass(frozen=True)
@@ -34,22 +37,28 @@ class ModelOutput:
     kind: str
     settings: dict[str, Any]
     code: str  # the module that trains it
+    has_table: bool = False
 
     @property
     def report(self) -> Location:
         return self.file.sibling(f"{self.file.name}.html")
 
+    @property
+    def _beside(self) -> dict[str, Location]:
+        table = {"table": self.file.sibling(f"{self.file.name}.{PREDICTIONS}")}
+        return {"report": self.report} | (table if self.has_table else {})
+
     def produce(self, train: Callable[[Run], Trained], overwrite: bool) -> dict[str, Any]:
         """Train and store the model, unless this very command and code have done so."""
         folder = self.file.sibling(f".{self.file.name}.{digest(self.settings)}")
         run = Run(folder, self.settings, self.code)
-        with claim_files([self.file, self.report]):
+        with claim_files([self.file, *self._beside.values()]):
             record = None if overwrite else self._finished(run)
             if record is None:
                 self._require_replaceable(run, overwrite)
                 record = self._train(run, train)
             folder.delete()
-        return {**record, "model": str(self.file), "report": str(self.report)}
+        return record | {key: str(f) for key, f in ({"model": self.file} | self._beside).items()}
 
     def _stored(self) -> dict[str, Any] | None:
         with contextlib.suppress(InputError):
@@ -62,9 +71,11 @@ class ModelOutput:
 
     def _finished(self, run: Run) -> dict[str, Any] | None:
         stored = self._stored()
-        if stored is None or not self._is_from(run, stored) or not self.report.exists():
+        if stored is None or not self._is_from(run, stored):
             return None
-        whole = stored.get("report") == digest(self.report.read_bytes())
+        whole = all(
+            f.exists() and stored.get(k) == digest(f.read_bytes()) for k, f in self._beside.items()
+        )
         return stored["record"] if whole else None
 
     def _require_replaceable(self, run: Run, overwrite: bool) -> None:
@@ -80,17 +91,23 @@ class ModelOutput:
             )
         require_replaceable(self.file, Made(model_kind(self.kind)), overwrite or own)
         require_replaceable(self.report, Made(REPORT), overwrite or own or page is not None)
+        if self.has_table:
+            require_replaceable(
+                self._beside["table"], Made(TABLE), overwrite or own or page is not None
+            )
 
     def _train(self, run: Run, train: Callable[[Run], Trained]) -> dict[str, Any]:
         resumed = run.folder.exists()
         try:
             with run.claimed("an unfinished model"):
-                description, arrays, page = train(run)
+                description, arrays, page, table = train(run)
         except InputError:
             if not resumed and not run.fitted.files():  # nothing was finished
                 run.folder.delete()
             raise
-        description = description | {"report": digest(page.encode())}
+        contents = {"report": page.encode(), "table": table or b""}
+        description = description | {key: digest(contents[key]) for key in self._beside}
         self.file.write_bytes(model_bytes(self.kind, description, arrays))
-        self.report.write_bytes(page.encode())
+        for key, file in self._beside.items():
+            file.write_bytes(contents[key])
         return description["record"]

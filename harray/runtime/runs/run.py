@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import platform
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import metadata
@@ -76,9 +76,11 @@ class Run:
         return Shelf(self.folder / "trials", self.identity)
 
     @contextlib.contextmanager
-    def claimed(self, kind: str) -> Iterator[Run]:
+    def claimed(
+        self, kind: str, shelves: Sequence[str] = ("trials", "fitted", "_work")
+    ) -> Iterator[Run]:
         with claim_folder(self.folder):
-            prepare_folder(self.folder, kind, self.settings, ["trials", "fitted", "_work"])
+            prepare_folder(self.folder, kind, self.settings, shelves)
             yield self
 
     @contextlib.contextmanager

@@ -20,6 +20,7 @@ Document = dict[str, Any]
 Sweep = TypeVar("Sweep", bound=RunRecord)
 
 RESULTS, REPORT, MODEL = "results.json", "report.html", "model.safetensors"
+PREDICTIONS = "predictions.csv"
 
 
 class SweepResults:
@@ -40,8 +41,9 @@ class SweepResults:
         grids: Sequence[Document],
         render: Callable[[Sweep], str],
         model: bytes | None = None,
+        table: bytes | None = None,
     ) -> Sweep:
-        """Finish the run. Returns the record with the paths of its report and its model."""
+        """Finish the run. Returns the record with the paths of its files."""
         folder = self._run.folder
         record = replace(record, seconds=self._all_seconds(as_stored(as_json(record))))
         document = as_stored(as_json(record)) | {"grids": grids}
@@ -49,11 +51,13 @@ class SweepResults:
             self._keep_earlier_files()
         write_sealed(folder / RESULTS, document)
         (folder / REPORT).write_bytes(render(record).encode())
-        if model is not None:
-            (folder / MODEL).write_bytes(model)
+        paths: dict[str, Any] = {"report": str(folder / REPORT)}
+        for key, name, content in (("model", MODEL, model), ("table", PREDICTIONS, table)):
+            if content is not None:
+                (folder / name).write_bytes(content)
+                paths[key] = str(folder / name)
         self._run.work.folder.delete()
-        stored_model = None if model is None else str(folder / MODEL)
-        return replace(record, report=str(folder / REPORT), model=stored_model)
+        return replace(record, **paths)
 
     def _all_seconds(self, document: Document) -> dict[str, float]:
         if self._earlier and _holds_all_of(self._earlier, document):
@@ -63,7 +67,7 @@ class SweepResults:
         return {stage: round(seconds, 2) for stage, seconds in total.items()}
 
     def _keep_earlier_files(self) -> None:
-        files = [self._run.folder / name for name in (RESULTS, REPORT, MODEL)]
+        files = [self._run.folder / name for name in (RESULTS, REPORT, MODEL, PREDICTIONS)]
         contents = {file.name: file.read_bytes() for file in files if file.exists()}
         if contents:
             kept = self._run.folder / "earlier" / digest(next(iter(contents.values())))

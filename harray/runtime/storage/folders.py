@@ -17,13 +17,15 @@ from harray.runtime.storage.sealed import as_stored, read_sealed, write_sealed
 MANIFEST = "_harray.json"
 FORMAT = 1
 
-_RUN_CONTENTS = r"results\.json|report\.html|model\.safetensors|trials|fitted|tune|earlier|_work"
+_RESULTS = r"results\.json|report\.html|predictions\.csv"
+_RUN_CONTENTS = rf"{_RESULTS}|model\.safetensors|trials|fitted|tune|earlier|_work"
 # The names in each kind of folder that are its command's own. Users may keep others there.
 _CONTENTS = {
     "matches": r"campaign\.json|frames|logs|failures|teams",
     "skeleton clips": r".*\.parquet",
     "synthetic clips": r".*\.skeleton",
     "a skeleton sweep": _RUN_CONTENTS,
+    "a skeleton evaluation": _RESULTS,
     "a soccer sweep": _RUN_CONTENTS,
     "an unfinished model": _RUN_CONTENTS,
 }

@@ -27,7 +27,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 DRAFT_SUFFIX = ".draft"
-_REMOTE_THREADS = 16
+_REMOTE_THREADS, _SMALL_BYTES = 16, 64 << 10
 
 
 @lru_cache(maxsize=256)
@@ -176,9 +176,19 @@ class Location:
                 raise InputError(f"{self} is larger than the limit of {limit >> 20} MiB")
             return file.read()
 
-    def read_once(self) -> bytes:
+    def read_once(self, size: int = _SMALL_BYTES) -> bytes:
         """For one of many files. Caching them all can take longer than reading them, and pushes
         out what the next stage needs."""
+        if size < _SMALL_BYTES and self.is_local:  # opening them is most of their cost
+            try:
+                descriptor = os.open(f"{self.root}/{self.relative}".rstrip("/"), os.O_RDONLY)
+            except FileNotFoundError:
+                return self.read_bytes()
+            try:
+                if len(content := os.read(descriptor, size + 1)) == size:
+                    return content
+            finally:
+                os.close(descriptor)
         content = self.read_bytes()
         if self.is_local and hasattr(os, "posix_fadvise"):
             with contextlib.suppress(OSError), open(self.path, "rb", buffering=0) as file:

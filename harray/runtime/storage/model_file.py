@@ -16,7 +16,7 @@ from harray.runtime.storage.locations import Location, Where
 
 Arrays = dict[str, np.ndarray]
 
-FORMAT = 2
+FORMAT = 3
 MAX_MODEL_BYTES = 4 << 30
 _LENGTH_BYTES = 8
 

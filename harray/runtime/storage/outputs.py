@@ -15,7 +15,7 @@ from harray.runtime.storage.folders import require_unowned
 from harray.runtime.storage.locations import Location
 
 GENERATOR = '<meta name="generator" content="harray">'
-REPORT, REPLAY, TABLE = "a report", "a replay", "a table"
+REPORT, REPLAY, TIMELINE, TABLE = "a report", "a replay", "a timeline", "a table"
 
 _END_BYTES = 1 << 20
 _SUBJECT = re.compile(rb'<meta name="subject" content="(\w+)">')
@@ -44,6 +44,7 @@ def recognise(file: Location) -> Made | None:
     if GENERATOR.encode() in head[:1024]:
         subject = _SUBJECT.search(head[:1024])
         kind = REPORT if _REPORT_TITLE.search(head[:1024]) else REPLAY
+        kind = TIMELINE if b"<title>Detected actions</" in head[:1024] else kind
         return Made(kind, subject[1].decode() if subject else None)
     if head[8:9] == b"{" and (found := _MODEL_KIND.search(head)):
         return Made(model_kind(found[1].decode()))
@@ -64,6 +65,12 @@ def require_replaceable(file: Location, made: Made, overwrite: bool) -> None:
         raise InputError(f"{file} is {found.kind}, not {made.kind}; choose another name")
     if not overwrite and not (made.subject and found == made):
         raise InputError(f"{file} already exists; choose another name, or pass --overwrite")
+
+
+def require_csv(file: Location, overwrite: bool) -> None:
+    if not file.name.lower().endswith(".csv"):
+        raise InputError(f"{file} must end in .csv")
+    require_replaceable(file, Made(TABLE), overwrite)
 
 
 @contextlib.contextmanager

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from harray.runtime.storage.model_file import Arrays, prefixed, under
 from harray.skeleton.best import streams
 from harray.skeleton.best.codebooks import PartCodebooks
 from harray.skeleton.best.people import Actors
-from harray.skeleton.layout import Layout
+from harray.skeleton.layouts.layout import Layout
 
 SAMPLE_CLIPS = 1000  # the codebooks are small, and more clips do not move them
 BATCH = 16  # clips at a time, which keeps the arrays in the cache
@@ -40,7 +41,7 @@ class Encoder:
         vertical = streams.spine_direction(sample.joints[:, 0], layout).mean(axis=0)
         pairs = sample.joints[sample.together.mean(axis=1) > 0.5]
         everyone = np.concatenate([sample.joints[:, :1], pairs[:, 1:]])
-        groups = [*layout.parts.values(), range(everyone.shape[3])]
+        groups: list[Any] = [*layout.parts.values(), range(everyone.shape[3])]
         own = [
             PartCodebooks.fit(stream, groups, k, random)
             for stream in streams.own_streams(_both_ways(everyone, layout, vertical)[:, 0], layout)

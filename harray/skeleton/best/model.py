@@ -11,7 +11,7 @@ from harray.runtime.storage.model_file import Arrays, prefixed, under
 from harray.skeleton.best.encoder import Encoder
 from harray.skeleton.best.people import actors
 from harray.skeleton.clip import Clip
-from harray.skeleton.layout import Layout
+from harray.skeleton.layouts.layout import Layout
 
 
 class Linear(NamedTuple):

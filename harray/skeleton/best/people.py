@@ -31,13 +31,13 @@ def actors(clips: list[Clip], steps: int = STEPS) -> Actors:
     joints = np.zeros((len(clips), 2, steps, *clips[0].joints.shape[1:]), np.float32)
     together = np.zeros((len(clips), steps), np.float32)
     for index, clip in enumerate(clips):
-        chosen = _cast(clip.frames, clip.tracks, _liveliness(clip.tracks, clip.joints))
+        chosen = _cast(clip.frames, clip.tracks, liveliness(clip.tracks, clip.joints))
         _resample(clip.joints, chosen, joints[index], together[index])
     return Actors(joints, together)
 
 
 @kernel(fastmath=FAST_MATH)
-def _liveliness(tracks: np.ndarray, joints: np.ndarray) -> np.ndarray:
+def liveliness(tracks: np.ndarray, joints: np.ndarray) -> np.ndarray:
     """For each track, how far it ranges over how many frames; -1 for a ghost."""
     count = tracks.max() + 1
     if count == 1:
@@ -68,12 +68,12 @@ def _liveliness(tracks: np.ndarray, joints: np.ndarray) -> np.ndarray:
         if rows[track] <= _FLICKER * longest or reach[track] < _FROZEN * widest:
             size[track] = -1
         largest = max(largest, size[track])
-    liveliness = np.full(count, -1.0)
+    found = np.full(count, -1.0)
     for track in range(count):
         furniture = size[track] < _SHRUNKEN * largest and 2 * squat[track] > rows[track]
         if size[track] >= 0 and not furniture:
-            liveliness[track] = reach[track] * size[track] * rows[track]
-    return liveliness
+            found[track] = reach[track] * size[track] * rows[track]
+    return found
 
 
 @kernel()

@@ -7,7 +7,7 @@ through a matrix of features by features, and few are solved as a matrix of clip
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -25,11 +25,12 @@ class Batch(NamedTuple):
     features: np.ndarray  # (clips, D)
     classes: np.ndarray  # (clips,), from zero
     folds: np.ndarray  # (clips,): which fold holds the clip out, or -1
+    weights: np.ndarray  # (clips,)
 
 
-def _solve(gram: np.ndarray, right: np.ndarray, c: float) -> np.ndarray:
+def _solve(gram: np.ndarray, right: np.ndarray, c: float, weights: Any = 1) -> np.ndarray:
     """Overwrites `gram`, of which only the upper triangle is read."""
-    gram[np.diag_indices(len(gram))] += 0.5 / c  # C weighs the errors, as in LIBLINEAR
+    gram[np.diag_indices(len(gram))] += 0.5 / c / weights  # C weighs the errors, as in LIBLINEAR
     try:
         factor = linalg.cho_factor(gram, overwrite_a=True, check_finite=False)
     except linalg.LinAlgError as error:
@@ -57,7 +58,7 @@ class _InMemory:
     def __init__(self, batches: Iterable[Batch], classes: int) -> None:
         self._all = Batch(*(np.concatenate(column) for column in zip(*batches, strict=True)))
         features = self._all.features.astype(np.float32, copy=False)
-        self._mean = features.mean(axis=0)
+        self._mean = _shares(self._all.weights) @ features
         self._features = np.subtract(features, self._mean, out=features)
         self._gram = self._features @ self._features.T
         self._targets = _targets(self._all.classes, classes)
@@ -67,35 +68,44 @@ class _InMemory:
         scores = np.zeros_like(self._targets)
         for fold in np.unique(folds[folds >= 0]):
             rest, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            prior = self._targets[rest].mean(axis=0)
+            weights, targets = self._all.weights[rest], self._targets[rest]
+            shares = _shares(weights)
             inner, cross = self._gram[np.ix_(rest, rest)], self._gram[np.ix_(held, rest)]
-            means = inner.mean(axis=0)  # centre on the rest's own mean
+            prior, means = shares @ targets, shares @ inner  # centre on the rest's own mean
             for block in (cross, inner):
-                block -= block.mean(axis=1, keepdims=True) + (means - means.mean())
-            scores[held] = cross @ _solve(inner.T, self._targets[rest] - prior, c) + prior
-            scores[held] *= class_factors(self._targets[rest].sum(axis=0))
-        return HeldOut(scores[folds >= 0], self._all.classes[folds >= 0])
+                block -= (block @ shares)[:, None] + (means - means @ shares)
+            scores[held] = cross @ _solve(inner.T, targets - prior, c, weights) + prior
+            scores[held] *= class_factors(targets.sum(axis=0))
+        rows = np.flatnonzero(folds >= 0)
+        return HeldOut(scores[rows], self._all.classes[rows], rows)
 
     def fit(self, c: float) -> Linear:
-        prior = self._targets.mean(axis=0)
-        weights = self._features.T @ _solve(self._gram.T, self._targets - prior, c)
+        prior = _shares(self._all.weights) @ self._targets
+        dual = _solve(self._gram.T, self._targets - prior, c, self._all.weights)
+        weights = self._features.T @ dual
         return _evened(Linear(weights, prior - self._mean @ weights), self._targets.sum(axis=0))
+
+
+def _shares(weights: np.ndarray) -> np.ndarray:
+    return (weights / weights.sum()).astype(np.float32)
 
 
 class _Streamed:
     """With this many clips, one fold is enough to hold out."""
 
     def __init__(self, batches: Iterable[Batch], classes: int) -> None:
-        self._classes, self._count = classes, 0
+        self._classes, self._total = classes, 0.0
         self._held: list[Batch] = []
         waiting: list[Batch] = []
+        masks = []
         for batch in batches:
-            held = batch.folds == 0
+            masks.append(held := batch.folds == 0)
             self._held.append(Batch(*(column[held] for column in batch)))
             waiting.append(Batch(*(column[~held] for column in batch)))
             if sum(len(part.classes) for part in waiting) >= _ROWS_AT_A_TIME:
                 self._add(waiting)
         self._add(waiting)
+        self._held_rows = np.flatnonzero(np.concatenate(masks))
 
     def _add(self, batches: list[Batch]) -> None:
         """Take the batches into the sums, and empty the list."""
@@ -103,24 +113,28 @@ class _Streamed:
             return
         features = np.concatenate([batch.features for batch in batches], dtype=np.float32)
         targets = _targets(np.concatenate([batch.classes for batch in batches]), self._classes)
+        weights = np.concatenate([batch.weights for batch in batches])
         batches.clear()
-        if not self._count:
+        if not self._total:
             width = features.shape[1]
             self._shift = features.mean(axis=0)  # near the mean, so float32 sums stay exact enough
             self._gram = np.zeros((width, width), np.float32, order="F")
-            self._cross, self._sum = np.zeros((width, self._classes)), np.zeros(width)
-            self._sizes = np.zeros(self._classes)
+            self._cross = np.zeros((width, self._classes))
+            self._sizes, self._class_weights = np.zeros((2, self._classes))
+        roots = np.sqrt(weights, dtype=np.float32)[:, None]
         features -= self._shift
+        features *= roots
         linalg.blas.ssyrk(1.0, features.T, beta=1.0, c=self._gram, overwrite_c=True)
-        self._cross += features.T @ targets
-        self._sum += features.sum(axis=0, dtype=np.float64)
+        self._cross += features.T @ (targets * roots)
         self._sizes += targets.sum(axis=0)
-        self._count += len(features)
+        self._class_weights += weights @ targets
+        self._total += weights.sum()
 
     def _solved(self, gram: np.ndarray, c: float) -> Linear:
-        mean, prior = self._sum / self._count, self._sizes / self._count
-        linalg.blas.ssyr(-float(self._count), mean.astype(np.float32), a=gram, overwrite_a=True)
-        right = (self._cross - np.outer(self._sum, prior)).astype(np.float32)
+        summed = self._cross.sum(axis=1)
+        mean, prior = summed / self._total, self._class_weights / self._total
+        linalg.blas.ssyr(-float(self._total), mean.astype(np.float32), a=gram, overwrite_a=True)
+        right = (self._cross - np.outer(summed, prior)).astype(np.float32)
         weights = _solve(gram, right, c)
         intercept = (prior - (mean + self._shift) @ weights).astype(np.float32)
         return _evened(Linear(weights, intercept), self._sizes)
@@ -128,7 +142,8 @@ class _Streamed:
     def held_out(self, c: float) -> HeldOut:
         linear = self._solved(self._gram.copy(order="F"), c)
         scores = [linear.scores(batch.features.astype(np.float32)) for batch in self._held]
-        return HeldOut(np.concatenate(scores), np.concatenate([b.classes for b in self._held]))
+        classes = np.concatenate([batch.classes for batch in self._held])
+        return HeldOut(np.concatenate(scores), classes, self._held_rows)
 
     def fit(self, c: float) -> Linear:
         for start in range(0, len(self._held), _BATCHES_AT_A_TIME):

@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel
-from harray.skeleton.layout import Layout
+from harray.skeleton.layouts.layout import Layout
 
 Stream = list[np.ndarray]
 

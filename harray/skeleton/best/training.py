@@ -11,7 +11,7 @@ from harray.runtime.storage.locations import digest
 from harray.runtime.storage.model_file import Arrays, prefixed, under
 from harray.skeleton.best.encoder import Encoder, sample_of
 from harray.skeleton.best.model import BestModel
-from harray.skeleton.best.people import Actors, actors
+from harray.skeleton.best.people import actors
 from harray.skeleton.best.ridge import Batch, fit_ridge, validate_ridge
 from harray.skeleton.learning.calibration import fit_gain
 from harray.skeleton.learning.examples import Examples, Split
@@ -30,8 +30,8 @@ def train_best(
         (solution,) = workspace.run(training.solve, [settings.c], "Linear classifier", wide=True)
         workspace.keep(training.name, found := found | solution)
     model = BestModel.from_arrays(found, examples.layout)
-    scored = Scored(found["scores"], found["classes"])
-    return Fit(model, float(found["gain"][0]), scored, found["key_poses"])
+    held, tested = (Scored(**under(side, found)) for side in ("held", "tested"))
+    return Fit(model, float(found["gain"][0]), held, tested, found["key_poses"])
 
 
 def validate_best(
@@ -41,8 +41,8 @@ def validate_best(
     their features. The test side is never read."""
     training = _Training(workspace, examples, split, settings[0], seed)
     training.prepare({})
-    held = validate_ridge(training.batches(), *training.size, [each.c for each in settings])
-    return [float((scores.argmax(axis=1) == columns).mean()) for scores, columns in held]
+    held = validate_ridge(training.batches([]), *training.size, [each.c for each in settings])
+    return [float((scores.argmax(axis=1) == columns).mean()) for scores, columns, _ in held]
 
 
 class _Training:
@@ -67,33 +67,36 @@ class _Training:
     def _fit_codebooks(self, settings: Settings) -> Arrays:
         wanted = np.zeros_like(self._split.train)
         wanted[np.flatnonzero(self._split.train)[sample_of(self.size[0], self._seed)]] = True
-        parts = [(b.indexes, *actors(b.clips)) for b in self._workspace.clips.batches(wanted)]
-        indexes, *columns = map(np.concatenate, zip(*parts, strict=True))
-        sample = Actors(*columns).rows(np.argsort(indexes))
+        sample = actors(self._workspace.clips.in_order(wanted))
         assert isinstance(settings.k, int)
         encoder = Encoder.fit(
             sample, self._examples.layout, settings.k, settings.levels, self._seed
         )
         return prefixed("encoder", encoder.arrays()) | {"key_poses": encoder.key_poses(sample)}
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self, order: list[int]) -> Iterator[Batch]:
+        """`order` is given the index of each clip as it comes."""
         examples, split = self._examples, self._split
         columns, folds = examples.columns(split), examples.folds(split, self._seed)
+        weights = np.ones(len(columns)) if examples.weights is None else examples.weights
         for part in self._workspace.features(f"{self.name}-train", split.train):
-            yield Batch(part["features"], columns[part["indexes"]], folds[part["indexes"]])
+            order += (indexes := part["indexes"]).tolist()
+            yield Batch(part["features"], columns[indexes], folds[indexes], weights[indexes])
 
     def solve(self, c: float) -> Arrays:
-        linear, held = fit_ridge(self.batches(), *self.size, c)
-        scores, classes = held.scores, self._examples.trained(self._split)[held.classes]
-        if self._split.test.any():
-            parts = [
-                (linear.scores(part["features"].astype(np.float32)), part["indexes"])
-                for part in self._workspace.features(f"{self.name}-test", self._split.test)
-            ]
-            scores, indexes = map(np.concatenate, zip(*parts, strict=True))
-            classes = self._examples.classes[indexes]
-        scored = {"scores": scores, "classes": classes, "gain": np.array([fit_gain(held)])}
-        return linear._asdict() | scored
+        order: list[int] = []
+        linear, held = fit_ridge(self.batches(order), *self.size, c)
+        parts = [Scored(held.scores[:0], np.zeros(0, int))] + [
+            Scored(linear.scores(part["features"].astype(np.float32)), part["indexes"])
+            for part in self._workspace.features(f"{self.name}-test", self._split.test)
+        ]
+        tested = Scored(*map(np.concatenate, zip(*parts, strict=True)))
+        return (
+            linear._asdict()
+            | prefixed("held", Scored(held.scores, np.array(order)[held.rows])._asdict())
+            | prefixed("tested", tested._asdict())
+            | {"gain": np.array([fit_gain(held)])}
+        )
 
 
 def _features(

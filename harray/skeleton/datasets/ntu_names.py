@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from harray.errors import InputError
 from harray.runtime.storage.locations import Location, Where
+from harray.skeleton.datasets.labels import Description
 from harray.skeleton.datasets.ntu_classes import class_name
 
 NAME_PATTERN = re.compile(r"S(\d{3})C(\d{3})P(\d{3})R(\d{3})A(\d{3})", re.IGNORECASE | re.ASCII)
@@ -35,20 +36,20 @@ class ClipName(NamedTuple):
         return self.setup <= 17 and self.action <= 60
 
 
-def describe(names: Sequence[str]) -> pa.Table:
-    """What NTU's names say of their clips, as a data set's columns."""
-    parsed = [ClipName.parse(name) for name in names]
-    numbers = {field: [getattr(clip, field) for clip in parsed] for field in ClipName._fields}
-    return pa.table(
-        {
-            "name": list(names),
-            "label": [class_name(clip.action) for clip in parsed],
-            "group": [f"P{clip.subject:03}" for clip in parsed],
-            "split": pa.nulls(len(names), pa.string()),  # it depends on the protocol
-            "layout": ["kinect2"] * len(names),
-            **{field: pa.array(values, pa.int16()) for field, values in numbers.items()},
-        }
-    )
+def ntu_description(name: str) -> Description:
+    """It has no split, since that depends on the protocol."""
+    clip = ClipName.parse(name)
+    return Description(class_name(clip.action), f"P{clip.subject:03}")
+
+
+def are_ntu_names(names: Iterable[str]) -> bool:
+    return all(map(NAME_PATTERN.fullmatch, names))
+
+
+def number_columns(names: Sequence[str]) -> dict[str, pa.Array]:
+    """The numbers in NTU's names, as a data set's columns."""
+    numbers = zip(*map(ClipName.parse, names), strict=True)
+    return {f: pa.array(v, pa.int16()) for f, v in zip(ClipName._fields, numbers, strict=True)}
 
 
 def read_exclusions(where: Where) -> set[str]:

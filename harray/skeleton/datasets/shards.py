@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -17,11 +17,13 @@ from harray.runtime.storage.tables import (
     read_table,
     table_bytes,
 )
-from harray.skeleton.clip import Clip, NoBody, checksum, usable
+from harray.skeleton.clip import Clip, NoBody, checksum
 from harray.skeleton.datasets import ntu_names
+from harray.skeleton.datasets.labels import Description, description_columns, descriptions_in
+from harray.skeleton.hidden import has_nan, usable
 
 SUFFIX = ".parquet"
-DESCRIPTION = ("name", "label", "group", "split", "layout")
+DESCRIPTION = ("name", "label", "group", "split", "layout", "spans", "frame_count")
 
 
 class Entry(NamedTuple):
@@ -38,18 +40,39 @@ def read_index(file: Location) -> dict[str, Entry]:
     return {name: Entry(*entry) for name, entry in read_record(file).items()}
 
 
+def described(
+    names: Sequence[str], descriptions: Sequence[Description], layout: str, frames: Sequence[int]
+) -> pa.Table:
+    """The columns of `DESCRIPTION`, and for NTU the numbers in its names."""
+    columns = description_columns(descriptions)
+    columns |= {"name": pa.array(names), "layout": pa.array([layout] * len(names))}
+    columns |= {"frame_count": pa.array(frames, pa.int32())}
+    numbers = ntu_names.number_columns(names) if ntu_names.are_ntu_names(names) else {}
+    return pa.table({key: columns[key] for key in DESCRIPTION} | numbers)
+
+
 def read_shard(file: Location, columns: Sequence[str] | None = None) -> pa.Table:
-    table = read_table(file, columns)
-    if "label" not in table.column_names:  # from 0.2.0, which stored only NTU's clips
-        described = ntu_names.describe(table["name"].to_pylist())
-        for column in DESCRIPTION[1:]:
-            table = table.append_column(column, described[column])
+    table = read_table(file, columns and list(dict.fromkeys([*columns, "name", "spans"])))
+    if "spans" not in table.column_names:
+        known = _described_by_names(read_table(file, ["name", "frames"]))
+        for column in set(DESCRIPTION) - set(table.column_names):
+            table = table.append_column(column, known[column])
     return table
 
 
+def _described_by_names(table: pa.Table) -> pa.Table:
+    """0.2.0 stored only NTU's clips, and nothing but their names."""
+    names, frames = table["name"].to_pylist(), column_arrays(table["frames"])
+    descriptions = [ntu_names.ntu_description(name) for name in names]
+    return described(names, descriptions, "kinect2", [own[-1] + 1 for own in frames])
+
+
 def clips_in(table: pa.Table, rows: Iterable[int] | None = None) -> list[Clip]:
+    clips = _as_stored(table, rows)
+    if not ntu_names.are_ntu_names(table["name"][:1].to_pylist()):
+        return clips
     # 0.2.0 stored the joints that a tracker gave as zeros.
-    return [clip if clip.joints.all() else _mended(clip) for clip in _as_stored(table, rows)]
+    return [c if c.joints.all() or c.is_flat or has_nan(c.joints) else _mended(c) for c in clips]
 
 
 def _as_stored(table: pa.Table, rows: Iterable[int] | None = None) -> list[Clip]:
@@ -98,6 +121,15 @@ def check_and_upgrade(file: Location) -> bool:
     clips = _as_stored(table)
     if [checksum(clip) for clip in clips] != [entry.checksum for entry in index.values()]:
         return False
-    if "label" not in table.column_names:
-        _write(file, ntu_names.describe(list(index)), clips, list(index.values()))
+    if "spans" not in table.column_names:
+        _write(file, _described_by_names(table), clips, list(index.values()))
     return True
+
+
+def relabel(file: Location, changed: Mapping[str, Description]) -> None:
+    """Describe some of a shard's clips anew."""
+    table = read_table(file)
+    stored = zip(table["name"].to_pylist(), descriptions_in(table), strict=True)
+    for key, column in description_columns([changed.get(n, old) for n, old in stored]).items():
+        table = table.set_column(table.column_names.index(key), key, column)
+    file.write_bytes(table_bytes(table, read_record(file), compression="none"))

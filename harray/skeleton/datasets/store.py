@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,9 @@ import pyarrow as pa
 from harray.errors import InputError
 from harray.runtime.storage.folders import prepare_folder, read_manifest
 from harray.runtime.storage.locations import Location, Where, digest, read_each
-from harray.skeleton.clip import Clip
+from harray.skeleton.clip import Clip, Span
+from harray.skeleton.datasets.labels import Description, descriptions_in
+from harray.skeleton.datasets.ntu_names import are_ntu_names, ntu_description
 from harray.skeleton.datasets.shards import (
     DESCRIPTION,
     SUFFIX,
@@ -22,7 +25,9 @@ from harray.skeleton.datasets.shards import (
     read_index,
     read_shard,
 )
-from harray.skeleton.learning.workspace import ClipBatch
+from harray.skeleton.layouts.choice import layout_from_text
+from harray.skeleton.layouts.layout import Layout
+from harray.skeleton.learning.workspace import ClipBatch, ClipSource
 
 KIND = "skeleton clips"
 REPEATED = -1
@@ -38,7 +43,7 @@ class Shard(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ShardedClips:
+class ShardedClips(ClipSource):
     """All that a worker needs to read a data set's clips."""
 
     shards: list[Shard]
@@ -46,7 +51,7 @@ class ShardedClips:
     def batches(self, wanted: np.ndarray) -> Iterator[ClipBatch]:
         for shard in self.shards:
             if len(rows := shard.rows(wanted)):
-                table = read_shard(shard.file, ["name", "label", *Clip._fields])
+                table = read_shard(shard.file, Clip._fields)
                 yield ClipBatch(shard.indexes[rows], clips_in(table, rows))
 
 
@@ -95,17 +100,68 @@ class ClipStore:
 
     @cached_property
     def described(self) -> pa.Table:
-        """Each clip's name, label, group, split and layout, in order."""
+        """The columns of `DESCRIPTION`, for each clip in order."""
         tables = read_each(self.folder, lambda s: read_shard(s.file, DESCRIPTION), self.shards)
         indexes = np.concatenate([shard.indexes for shard in self.shards])
         order = np.argsort(indexes)[(indexes == REPEATED).sum() :]
         return pa.concat_tables(table.select(DESCRIPTION) for table in tables).take(order)
 
+    @cached_property
+    def descriptions(self) -> list[Description]:
+        return descriptions_in(self.described) if self.entries else []
+
+    @property
+    def layout(self) -> Layout:
+        return layout_from_text(self.described["layout"][0].as_py())
+
+    @cached_property
+    def frame_counts(self) -> list[int]:
+        return self.described["frame_count"].to_pylist() if self.entries else []
+
+    @property
+    def groups(self) -> list[str]:
+        """A clip without one is a group by itself."""
+        return [d.group or name for name, d in zip(self.entries, self.descriptions, strict=True)]
+
+    @cached_property
+    def spans(self) -> list[list[Span]]:
+        """A trimmed clip has one, from end to end."""
+        pairs = zip(self.descriptions, self.frame_counts, strict=True)
+        return [[Span(0, n, d.label)] if d.label else list(d.spans or ()) for d, n in pairs]
+
+    def class_counts(self) -> dict[str, int]:
+        return dict(sorted(Counter(span.label for own in self.spans for span in own).items()))
+
+    @property
+    def has_spans(self) -> bool:
+        return self.described["spans"].null_count < len(self.entries)
+
+    @cached_property
+    def has_ntu_labels(self) -> bool:
+        pairs = zip(self.entries, self.descriptions, strict=True)
+        return are_ntu_names(self.entries) and all(
+            d[:2] == ntu_description(n)[:2] for n, d in pairs
+        )
+
+    @property
+    def size(self) -> int:
+        return sum(info.size for shard in self.shards if (info := shard.file.info()))
+
+    @property
+    def clips(self) -> ShardedClips:
+        return ShardedClips(self.shards)
+
+    def first_clip(self) -> Clip:
+        return clips_in(read_shard(self.shards[0].file, Clip._fields), [0])[0]
+
     @property
     def synthetic(self) -> bool:
         return any(entry.synthetic for entry in self.entries.values())
 
-    @property
+    @cached_property
     def digest(self) -> str:
-        """Names the clips themselves, wherever they came from and however they are sharded."""
-        return digest([(name, entry.checksum) for name, entry in self.entries.items()])
+        """Names the clips and labels, wherever they came from and however they are sharded."""
+        clips = [(name, entry.checksum) for name, entry in self.entries.items()]
+        if self.has_ntu_labels and not any(each.split for each in self.descriptions):
+            return digest(clips)  # the names say it all
+        return digest([clips, self.descriptions, self.described["layout"][0].as_py()])

@@ -41,7 +41,7 @@ _PARENTS, _OFFSETS, _SWINGS = (np.array([_FIGURE[j][i] for j in range(25)]) for 
 
 
 def is_synthetic(body_ids: Sequence[int]) -> bool:
-    return all(FIRST_BODY_ID <= body < FIRST_BODY_ID + 10 for body in body_ids)
+    return bool(body_ids) and all(FIRST_BODY_ID <= body < FIRST_BODY_ID + 10 for body in body_ids)
 
 
 def clip_names(count: int) -> list[ClipName]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,7 +26,11 @@ from harray.runtime.compiled.scanning import (
 )
 from harray.runtime.inputs.sources import PACKED, FileKind, naming, read_single
 from harray.runtime.storage.locations import Location, Where
-from harray.skeleton.clip import Clip, to_array
+from harray.skeleton.clip import Clip
+from harray.skeleton.formats.poses import Poses, in_layout
+from harray.skeleton.hidden import usable
+from harray.skeleton.layouts.known import KINECT2
+from harray.skeleton.layouts.layout import Layout
 
 JOINTS = 25
 MAX_FILE_BYTES = 256 << 20  # the largest real file is under 2 MB
@@ -50,25 +54,19 @@ _EXPECTED = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class NtuClip:
-    frame_count: int
-    body_ids: tuple[int, ...]  # in the order of their first appearance
-    rows: Clip
-
-    @property
-    def joints(self) -> np.ndarray:
-        """(frames, bodies, 25, 3) float32, a slot for each body id; NaN where a body is absent."""
-        return to_array(self.rows, self.frame_count)
-
-
-def read_ntu(path: Where) -> NtuClip:
+def read_ntu(path: Where) -> Poses:
     text = read_single(path, CLIP_FILES, ".skeleton file")
     with naming(Location.of(path)):
         return parse_ntu(text)
 
 
-def parse_ntu(text: bytes) -> NtuClip:
+def usable_ntu(text: bytes, wanted: Layout | None) -> Poses:
+    whole = parse_ntu(text)
+    layout = wanted or KINECT2
+    return replace(whole, rows=in_layout(usable(whole.rows), KINECT2, layout), layout=layout)
+
+
+def parse_ntu(text: bytes) -> Poses:
     require_line_feeds(text)
     # Sized by the text, so that no count inside it decides how much memory is taken.
     room = len(text) // _SHORTEST_BODY + 1
@@ -82,7 +80,7 @@ def parse_ntu(text: bytes) -> NtuClip:
     if verdict != _WHOLE:
         raise InputError(_complaint(text, verdict, at))
     clip = Clip(frames[:rows].copy(), tracks[:rows].copy(), joints[:rows].copy())
-    return NtuClip(frame_count, tuple(ids[:known].tolist()), clip)
+    return Poses(frame_count, tuple(ids[:known].tolist()), clip, KINECT2)
 
 
 def _complaint(text: bytes, verdict: int, at: int) -> str:

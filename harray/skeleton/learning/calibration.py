@@ -12,6 +12,7 @@ FOLDS, FEWEST_GROUPS = 5, 3
 class HeldOut(NamedTuple):
     scores: np.ndarray  # (clips, classes), each from a fit that never saw the clip
     classes: np.ndarray
+    rows: np.ndarray | None = None  # their places among the training clips
 
 
 def assign_folds(classes: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
@@ -38,7 +39,7 @@ def probabilities(scores: np.ndarray, gain: float) -> np.ndarray:
 
 def fit_gain(held_out: HeldOut) -> float:
     """The factor on the scores that makes the held-out clips likeliest (temperature scaling)."""
-    scores, classes = held_out
+    scores, classes, _ = held_out
     if not len(classes):
         return 1.0
     doubt = 1 / (len(classes) + 2)  # Platt's prior: a few right answers prove no certainty

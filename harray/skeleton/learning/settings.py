@@ -8,16 +8,17 @@ from numbers import Integral, Real
 from typing import Any
 
 from harray.errors import InputError
-from harray.methods import checked_method
+from harray.methods import DETECTOR, checked_method
 
 ClassKs = int | Sequence[int]
 
-_DEFAULTS = {"paper": (32, 3, 1.0), "best": (16, 3, 10.0)}
+_DEFAULTS = {"paper": (32, 3, 1.0), "best": (16, 3, 10.0), DETECTOR: (64, 5, 20.0)}
 GRIDS: dict[str, tuple[list[ClassKs], list[int], list[float]]] = {
     "paper": ([4, 8, 16, 32, 64], [2, 3, 4], [1.0]),
     "best": ([8, 16], [2, 3, 4], [1.0, 10.0, 100.0]),
+    DETECTOR: ([64], [4, 6], [20.0]),
 }
-_MAX_K = {"paper": 4096, "best": 128}
+_MAX_K = {"paper": 4096, "best": 128, DETECTOR: 1024}
 MAX_LEVELS = 8
 MAX_BEST_K_TIMES_LEVELS = 128  # the solver's matrix then takes 7 GB
 MAX_PAPER_WEIGHTS = 500_000_000
@@ -36,7 +37,9 @@ class Settings:
         k, levels, c = (
             default if value is None else value
             for value, default in zip(
-                (k, levels, c), _DEFAULTS[checked_method(method)], strict=True
+                (k, levels, c),
+                _DEFAULTS[method if method == DETECTOR else checked_method(method)],
+                strict=True,
             )
         )
         if method == "paper" and hasattr(k, "__len__"):
@@ -50,6 +53,8 @@ class Settings:
             )
         if not isinstance(c, Real) or not 1e-9 <= float(c) <= 1e9:
             raise InputError(f"C must be a number from 1e-9 to 1e9, not {c!r}")
+        if method == DETECTOR and (levels < 4 or float(c) < 1):
+            raise InputError("a detector needs four levels at least, and a C of one or more")
         return Settings(method, k, levels, float(c))
 
     def class_ks(self, classes: int) -> tuple[int, ...]:

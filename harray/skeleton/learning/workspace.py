@@ -3,9 +3,11 @@ runs them in this process. `pipeline.workspace` runs the same steps on Ray."""
 
 from __future__ import annotations
 
+import copy
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -27,13 +29,23 @@ class ClipBatch(NamedTuple):
 Extract = Callable[[ClipBatch, Sequence[str]], dict[str, Arrays]]
 
 
-class ClipSource(Protocol):
+Prepare = Callable[[Sequence[Clip]], list[Clip]]
+
+
+class ClipSource(ABC):
+    @abstractmethod
     def batches(self, wanted: np.ndarray) -> Iterator[ClipBatch]:
         """The clips that a mask picks, in any order."""
 
+    def in_order(self, wanted: np.ndarray) -> list[Clip]:
+        found: dict[int, Clip] = {}
+        for batch in self.batches(wanted):
+            found |= zip(batch.indexes.tolist(), batch.clips, strict=True)
+        return [found[index] for index in sorted(found)]
+
 
 @dataclass(frozen=True)
-class ClipList:
+class ClipList(ClipSource):
     clips: Sequence[Clip]
 
     def batches(self, wanted: np.ndarray) -> Iterator[ClipBatch]:
@@ -43,10 +55,26 @@ class ClipList:
             yield ClipBatch(some, [self.clips[index] for index in some])
 
 
+@dataclass(frozen=True)
+class PreparedClips(ClipSource):
+    source: ClipSource
+    prepare: Prepare
+
+    def batches(self, wanted: np.ndarray) -> Iterator[ClipBatch]:
+        return (ClipBatch(b.indexes, self.prepare(b.clips)) for b in self.source.batches(wanted))
+
+
 class Workspace:
     def __init__(self, clips: ClipSource) -> None:
         self.clips = clips
+        self.prepare: Prepare = list
         self._extracts: dict[str, Extract] = {}
+
+    def prepared(self, prepare: Prepare) -> Workspace:
+        """The same workspace, in which every step gets its clips through `prepare`."""
+        view = copy.copy(self)
+        view.clips, view.prepare = PreparedClips(self.clips, prepare), prepare
+        return view
 
     def extract(self, extract: Extract, wanted: Mapping[str, np.ndarray], title: str) -> None:
         """Make named features ready, each for the clips that its mask picks."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from harray.runtime.storage.model_file import Arrays
 from harray.skeleton.clip import Clip
-from harray.skeleton.layout import Layout
+from harray.skeleton.layouts.layout import Layout
 from harray.skeleton.paper.nearest import KeyPoses, PostureBatch
 from harray.skeleton.paper.posture import postures
 from harray.skeleton.paper.pyramid import pyramids

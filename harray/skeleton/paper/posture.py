@@ -6,7 +6,7 @@ import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel
 from harray.skeleton.clip import Clip
-from harray.skeleton.layout import Layout
+from harray.skeleton.layouts.layout import Layout
 
 NOISE_RATIO = 0.8
 _TINY = 1e-12

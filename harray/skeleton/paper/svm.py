@@ -25,11 +25,20 @@ def as_matrix(rows: SparseRows, width: int) -> csr_matrix:
     return csr_matrix(tuple(rows), shape=(len(rows.starts) - 1, width))
 
 
-def fit_svm(features: csr_matrix, classes: np.ndarray, c: float, seed: int) -> np.ndarray:
-    """(features, classes) float32 weights. Every class from zero up must have a clip."""
+def fit_svm(
+    features: csr_matrix, classes: np.ndarray, c: float, seed: int, costs: np.ndarray | None = None
+) -> np.ndarray:
+    """(features, classes) float32 weights. Every class from zero up must have a clip. `costs`
+    multiply C for each clip."""
     settings = [str(features.shape[1]), repr(float(c)), str(seed), *sys.path]
     with tempfile.TemporaryFile(buffering=0) as request:
-        for array in (features.data, features.indices, features.indptr, classes):
+        for array in (
+            features.data,
+            features.indices,
+            features.indptr,
+            classes,
+            np.empty(0) if costs is None else costs,
+        ):
             np.save(request, array)
         request.seek(0)
         command = [sys.executable, "-I", _SOLVER, *settings]

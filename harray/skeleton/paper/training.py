@@ -17,7 +17,7 @@ from harray.runtime.storage.locations import digest
 from harray.runtime.storage.model_file import Arrays
 from harray.skeleton.clip import Clip
 from harray.skeleton.learning.calibration import HeldOut, fit_gain
-from harray.skeleton.learning.examples import Examples, Split
+from harray.skeleton.learning.examples import HELD_OUT, Examples, Split
 from harray.skeleton.learning.scoring import Fit, Scored
 from harray.skeleton.learning.settings import Settings
 from harray.skeleton.learning.workspace import ClipBatch, Workspace
@@ -27,8 +27,6 @@ from harray.skeleton.paper.nearest import KeyPoses, PostureBatch
 from harray.skeleton.paper.posture import postures
 from harray.skeleton.paper.pyramid import pyramid_width, pyramids
 from harray.skeleton.paper.svm import as_matrix, fit_svm
-
-_CALIBRATION = "calibration"  # the split that holds training clips out
 
 
 @dataclass(frozen=True)
@@ -53,32 +51,28 @@ def train_paper(
     workspace: Workspace, examples: Examples, split: Split, settings: Settings, seed: int
 ) -> Fit[PaperModel]:
     # Key poses fit their own clips too well, so calibration needs a codebook without its clips.
-    splits = [split, _calibration_split(examples, split, seed)]
+    splits = [split, examples.held_out(split, seed)]
     training = PaperTraining(workspace, examples, splits, seed)
     books = [training.book(each.name, settings) for each in splits]
     key_poses = training.prepare(books)[books[0]].key_poses
     fit = partial(training.fit, settings=settings)
     (weights, tested), (_, held) = workspace.run(fit, [each.name for each in splits], "SVM")
-    gain = fit_gain(HeldOut(held.scores, np.searchsorted(examples.trained(split), held.classes)))
+    gain = fit_gain(HeldOut(held.scores, examples.columns(split)[held.indexes]))
     model = PaperModel(examples.layout, key_poses, weights)
-    return Fit(model, gain, tested if split.test.any() else held, key_poses.centres)
+    return Fit(model, gain, held, tested, key_poses.centres)
 
 
 def validate_paper(
     workspace: Workspace, examples: Examples, split: Split, settings: Sequence[Settings], seed: int
 ) -> list[float]:
     """The accuracy of each on held-out training clips. The test side is never read."""
-    inner = _calibration_split(examples, split, seed)
+    inner = examples.held_out(split, seed)
     training = PaperTraining(workspace, examples, [inner], seed)
     training.prepare([training.book(inner.name, each) for each in settings])
     scored = (training.fit(inner.name, each)[1] for each in settings)
     trained = examples.trained(inner)
-    return [float((trained[s.scores.argmax(axis=1)] == s.classes).mean()) for s in scored]
-
-
-def _calibration_split(examples: Examples, split: Split, seed: int) -> Split:
-    held = examples.folds(split, seed) == 0
-    return Split(f"{_CALIBRATION}-{split.name}", split.train & ~held, held)
+    taken = ((trained[s.scores.argmax(axis=1)], examples.classes[s.indexes]) for s in scored)
+    return [float((found == truth).mean()) for found, truth in taken]
 
 
 class PaperTraining:
@@ -143,7 +137,7 @@ class PaperTraining:
             points = ClassPostures(frames, 6 * examples.joints, column, repr(examples.labels[own]))
             found[f"{split}-people"] = np.array([people])
             for book in (book for book in books if book.split == split):
-                make_do = split.startswith(_CALIBRATION)
+                make_do = split.startswith(HELD_OUT)
                 found[book.key] = points.key_poses(book.ks[column], self._seed, make_do)
         self._workspace.keep(_class_name(own), found)
         return found
@@ -165,8 +159,10 @@ class PaperTraining:
             return as_matrix(rows, pyramid_width(vocabulary, settings.levels))
 
         columns = self._examples.columns(sides)[sides.train]
-        weights = fit_svm(histograms(sides.train), columns, settings.c, self._seed)
-        return weights, Scored(histograms(sides.test) @ weights, self._examples.classes[sides.test])
+        given = self._examples.weights
+        costs = None if given is None else given[sides.train]
+        weights = fit_svm(histograms(sides.train), columns, settings.c, self._seed, costs)
+        return weights, Scored(histograms(sides.test) @ weights, np.flatnonzero(sides.test))
 
 
 def _class_name(index: int) -> str:

@@ -33,8 +33,8 @@ def read_rows(folder: Location, places: pa.Table) -> pa.Table:
 def read_dataset(data: Where) -> Any:
     """A `ray.data.Dataset` with a row for each clip of a data set. Call it while Ray is running.
 
-    Its columns are `name`, `label`, `group`, `split`, `layout`, `synthetic` and `joints`, an array
-    of (frames, bodies, joints, 3) with NaN for an absent body.
+    Its columns are `name`, `label`, `group`, `split`, `layout`, `spans`, `frame_count`,
+    `synthetic` and `joints`, an array of (frames, bodies, joints, 3) with NaN for what is not seen.
     """
     import ray.data
 

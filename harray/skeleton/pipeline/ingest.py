@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import contextlib
 from collections.abc import Iterable
 
 import numpy as np
@@ -12,92 +12,162 @@ from harray.errors import Damaged, InputError
 from harray.results.base import Skipped
 from harray.results.records import Result
 from harray.results.skeleton import StoredClips
-from harray.runtime.cluster.nodes import require_cluster
-from harray.runtime.cluster.session import connect
-from harray.runtime.cluster.tasks import map_in_shares
-from harray.runtime.inputs.sources import Found, find_sources
+from harray.runtime.cluster.workers import Workers, workers_for
+from harray.runtime.inputs.sources import find_sources, reason_for
 from harray.runtime.storage.folders import claim_folder
-from harray.runtime.storage.locations import Location, Where
+from harray.runtime.storage.locations import Location, Where, locations
 from harray.skeleton.clip import checksum
+from harray.skeleton.datasets.label_table import read_labels
 from harray.skeleton.datasets.ntu_names import NAME_PATTERN, read_exclusions
-from harray.skeleton.datasets.shards import check_and_upgrade, read_index
-from harray.skeleton.datasets.store import ClipStore, ShardedClips
-from harray.skeleton.formats.ntu import CLIP_FILES
-from harray.skeleton.pipeline.parsing import Copies, parse_clips
+from harray.skeleton.datasets.shards import check_and_upgrade, read_index, relabel
+from harray.skeleton.datasets.store import ClipStore
+from harray.skeleton.formats.files import read_recordings
+from harray.skeleton.formats.recordings import POSE_FILES
+from harray.skeleton.layouts.choice import LayoutChoice, WrongLayout, chosen_layout, describe
+from harray.skeleton.layouts.layout import Layout
+from harray.skeleton.pipeline.offered import offered_clips
+from harray.skeleton.pipeline.parsing import Copies, Expected, parse_clips, require_spans_within
+
+_BYTES_A_SECOND, _FILES_A_SECOND = 200e6, 20_000
 
 
 def ingest(
     sources: Where | Iterable[Where],
     output: Where,
     *,
+    labels: Where | None = None,
+    layout: LayoutChoice | None = None,
     exclude: Where | None = None,
     address: str | None = None,
 ) -> Result[StoredClips]:
-    """Add the clips in files, folders and archives to `output`. No stored clip is changed."""
+    """Add the clips in files, folders and archives to `output`. No stored joints are changed.
+
+    Labels come from the table `labels`, or else from folder names, a pickle or NTU's names.
+    """
     excluded = read_exclusions(exclude) if exclude is not None else set()
-    folder = Location.of(output)
-    with claim_folder(folder), find_sources(sources, CLIP_FILES, folder / ".unpacked") as found:
-        found.require_any(".skeleton file", sources)
-        copies = _by_clip_name(found)
+    table = None if labels is None else read_labels(Location.of(labels))
+    wanted = None if layout is None else chosen_layout(layout)
+    folder, places = Location.of(output), locations(sources)
+    own_files = {str(Location.of(f)) for f in (labels, layout, exclude) if isinstance(f, Where)}
+    with claim_folder(folder), find_sources(places, POSE_FILES, folder / ".unpacked") as found:
+        found.sources = [source for source in found.sources if source.path not in own_files]
+        copies = offered_clips(found, places, table, _stored_labels(folder), wanted)
         left_out = sum(copies.pop(name, None) is not None for name in excluded)
         if not copies:
-            cause = "all are excluded" if left_out else "none is named like S001C002P003R001A004"
-            raise InputError(f"no clip is usable: {cause}")
+            raise InputError(
+                f"no clip is usable ({'all are excluded' if left_out else found.skipped[0]})"
+            )
         ClipStore.create(folder)
-        with connect(address):
-            require_cluster(folder, *{found.sources[0].file, found.sources[-1].file})
-            before = _whole_part(folder)
+        seconds = sum(s.size / _BYTES_A_SECOND + 1 / _FILES_A_SECOND for s in found.sources)
+        ends = {found.sources[0].file, found.sources[-1].file}
+        with workers_for(seconds, address, folder, *ends) as workers:
+            before = _whole_part(workers, folder)
             if unwanted := excluded & before.entries.keys():
                 raise InputError(
                     f"{folder} holds {len(unwanted)} of the excluded clips; give -o a new folder"
                 )
-            skipped = found.skipped + _add(before, copies)
+            offered = _under_stored_names(copies, before)
+            skipped = found.skipped + _add(workers, before, offered, wanted)
+            relabelled = _relabel(before, offered)
     store = ClipStore(folder)
-    skipped.sort(key=lambda entry: entry.name)
-    if not store.entries.keys() & copies.keys():
-        raise InputError(f"no clip is usable ({skipped[0]})")
     record = StoredClips(
         clips=len(store.entries),
         new=len(store.entries.keys() - before.entries.keys()),
         excluded=left_out,
-        skipped=skipped,
+        skipped=sorted(skipped, key=lambda entry: entry.name),
         synthetic=store.synthetic,
+        relabelled=relabelled,
+        layout=describe(store.layout),
+        classes=store.class_counts(),
     )
     return Result(record)
 
 
-def _by_clip_name(found: Found) -> Copies:
-    copies: Copies = defaultdict(list)
-    for source in found.sources:
-        if named := NAME_PATTERN.search(source.name):
-            copies[named[0].upper()].append(source)
-        else:
-            found.skip(source.name, "not named like S001C002P003R001A004")
-    return copies
+def _stored_labels(folder: Location) -> set[str | None]:
+    with contextlib.suppress(InputError):
+        return {description.label for description in ClipStore.open(folder).descriptions}
+    return set()
 
 
-def _whole_part(folder: Location) -> ClipStore:
+def _whole_part(workers: Workers, folder: Location) -> ClipStore:
     files = ClipStore(folder).files()
-    whole = map_in_shares(check_and_upgrade, files, "Checking stored clips")
+    whole = workers.map(check_and_upgrade, files, "Checking stored clips")
     return ClipStore(folder, frozenset(f for f, ok in zip(files, whole, strict=True) if not ok))
 
 
-def _add(store: ClipStore, copies: Copies) -> list[Skipped]:
+def _under_stored_names(copies: Copies, store: ClipStore) -> Copies:
+    """A file that was moved, or is now reached from another folder, is still the same clip."""
+    gone = {
+        (name.rpartition("/")[2], *entry[2:]): name
+        for name, entry in store.entries.items()
+        if name not in copies and not NAME_PATTERN.fullmatch(name)
+    }
+    renamed = {}
+    for name, own in copies.items():
+        source = own[0].recording.source
+        if name not in store.entries:
+            name = gone.pop((name.rpartition("/")[2], source.size, source.stamp), name)
+        renamed[name] = [each._replace(name=name) for each in own]
+    return renamed
+
+
+def _expected(store: ClipStore, copies: Copies, wanted: Layout | None) -> Expected:
+    """From the data set, or else from the first recording that can be read."""
+    offered, failure = [each for own in copies.values() for each in own], ""
+    if store.entries and {each.description.spans is None for each in offered} == {store.has_spans}:
+        raise InputError(f"{store.folder} cannot hold both clips and spans; give -o a new folder")
+    for recording, poses in read_recordings((each.recording for each in offered), wanted):
+        if isinstance(poses, InputError) and not isinstance(poses, WrongLayout):
+            failure = failure or f"{recording.source.name}: {reason_for(poses)}"
+        elif store.entries:
+            wanted = wanted or (store.layout if isinstance(poses, WrongLayout) else None)
+            clip, example = store.first_clip(), f"the data set {store.folder}"
+            return Expected(wanted, store.layout, clip.joints.shape[1], clip.is_flat, example)
+        elif isinstance(poses, InputError):
+            raise InputError(
+                f"{recording.source.path}: {poses}".replace("name the layout", "give --layout")
+            )
+        else:
+            joints, flat = poses.rows.joints.shape[1], poses.rows.is_flat
+            return Expected(wanted, poses.layout, joints, flat, recording.source.path)
+    raise InputError(f"no clip is usable ({failure})")
+
+
+def _add(
+    workers: Workers, store: ClipStore, copies: Copies, wanted: Layout | None
+) -> list[Skipped]:
+    expected = _expected(store, copies, wanted)
     new = {name: found for name, found in copies.items() if name not in store.entries}
     touched = {
         name: found
         for name, found in copies.items()
         if name in store.entries
-        and store.entries[name][2:] not in [(s.size, s.stamp) for s in found]
+        and store.entries[name][2:] not in [each.recording.source[3:5] for each in found]
     }
-    compared = parse_clips(touched, None, "Comparing with stored clips")
+    compared = parse_clips(workers, touched, expected, None, "Comparing with stored clips")
     _require_unchanged(store, compared)
-    stored = parse_clips(new, store.folder, "Parsing clips")
+    stored = parse_clips(workers, new, expected, store.folder, "Parsing clips")
     rows = pa.concat_tables([compared, stored]).select(["name", "problem"]).drop_null().to_pylist()
     skipped = [Skipped(row["name"], row["problem"]) for row in rows]
     remade = set(stored["file"].to_pylist())
     damaged = frozenset(file for file in store.damaged if file.name not in remade)
     return skipped + [s for f in damaged for s in _set_aside(f, ClipStore(store.folder, damaged))]
+
+
+def _relabel(store: ClipStore, copies: Copies) -> int:
+    """Give stored clips their labels of today. Returns how many differed."""
+    changed, is_changed = {}, np.zeros(len(store.entries), bool)
+    for index, (name, stored) in enumerate(zip(store.entries, store.descriptions, strict=True)):
+        given = copies[name][0].description if name in copies else stored
+        # What is not given this time is kept.
+        given = given._replace(group=given.group or stored.group, split=given.split or stored.split)
+        if given != stored:
+            require_spans_within(name, given, store.frame_counts[index])
+            changed[name], is_changed[index] = given, True
+    for shard in store.shards:
+        if len(shard.rows(is_changed)):
+            relabel(shard.file, changed)
+    return len(changed)
 
 
 def _require_unchanged(store: ClipStore, read: pa.Table) -> None:
@@ -107,7 +177,7 @@ def _require_unchanged(store: ClipStore, read: pa.Table) -> None:
     names = list(store.entries)
     differs = np.array([now.get(n, e.checksum) != e.checksum for n, e in store.entries.items()])
     # Reading mends a clip that 0.2.0 stored with zeros, which may then be equal after all.
-    for batch in ShardedClips(store.shards).batches(differs):
+    for batch in store.clips.batches(differs):
         for index, clip in zip(*batch, strict=True):
             if checksum(clip) != now[names[index]]:
                 raise InputError(

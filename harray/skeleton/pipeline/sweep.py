@@ -5,39 +5,44 @@ from __future__ import annotations
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from harray.errors import InputError
-from harray.methods import checked_method
-from harray.options import MAX_TRIALS, either, listed
+from harray.options import MAX_TRIALS, either, listed, seeds_from
 from harray.report.skeleton_page import skeleton_page
 from harray.results.records import Result
 from harray.results.skeleton import SkeletonSweep
+from harray.runtime.inputs.spreadsheets import csv_bytes
 from harray.runtime.runs.run import Run
 from harray.runtime.runs.search import Search
 from harray.runtime.runs.sweep_results import SweepResults
 from harray.runtime.storage.locations import Location, Where
-from harray.skeleton.datasets.store import ClipStore
+from harray.skeleton.datasets.protocols import default_protocols
 from harray.skeleton.learning.settings import GRIDS, ClassKs, Settings
-from harray.skeleton.pipeline.inputs import hold_out_notes, stored_examples, stored_split
-from harray.skeleton.pipeline.trials import Findings, Grid, SweepTrials
+from harray.skeleton.pipeline.findings import Findings, Grid
+from harray.skeleton.pipeline.paper_table import paper_table
+from harray.skeleton.pipeline.task import Task
+from harray.skeleton.pipeline.trials import SweepTrials
 from harray.skeleton.pipeline.workspace import RayWorkspace
+from harray.skeleton.training import ClassWeight
 
 Request = dict[str, Any]  # a grid's protocols and settings, as results.json lists them
-
-_PROTOCOLS = ("xsub", "xview")
 
 
 def sweep(
     data: Where,
     output: Where,
     *,
-    method: str = "paper",
+    method: str | None = None,
     protocols: str | Sequence[str] | None = None,
     k: int | Sequence[ClassKs] | None = None,
     levels: int | Sequence[int] | None = None,
     c: float | Sequence[float] | None = None,
     seed: int = 0,
+    seeds: int = 1,
+    class_weight: ClassWeight = None,
+    updates: int | None = None,
     address: str | None = None,
     space: Mapping[str, Any] | None = None,
     searcher: Any = None,
@@ -49,6 +54,7 @@ def sweep(
 ) -> Result[SkeletonSweep]:
     """Run the grid, less the trials that `output` holds already, and write its report.
 
+    The method is "paper" by default, and "detector" for recordings with spans.
     Each axis takes a value or a list. `space` is a Ray Tune search space over "k", "levels" and
     "c" instead, for `searcher` and `scheduler`. The last three options are the command line's
     spellings.
@@ -61,44 +67,45 @@ def sweep(
     )
     if search and any(axis is not None for axis in axes):
         raise InputError("with a space, give k, levels and c in the space")
-    request = _request(checked_method(method), either(protocols=protocols, protocol=protocol), axes)
-    store = ClipStore.open(data)
-    examples = stored_examples(store)
-    splits = {name: stored_split(store, examples, name) for name in request["protocols"]}
-    settings = {"method": method, "clips": store.digest, "seed": seed}
-    with Run(Location.of(output), settings, SweepTrials.__module__).claimed(
-        "a skeleton sweep"
-    ) as run:
+    task, options = Task.of(data, method, "paper").with_options(class_weight, updates, None)
+    request = _request(task, either(protocols=protocols, protocol=protocol), axes)
+    splits, store = {name: task.split(name) for name in request["protocols"]}, task.store
+    all_seeds = seeds_from(seed, seeds)
+    settings = {"method": task.method, "clips": store.digest, "seed": seed} | options
+    settings |= {"seeds": seeds} if seeds > 1 else {}
+    with Run(Location.of(output), settings, __name__).claimed("a skeleton sweep") as run:
         results = SweepResults(run)
         requests = [] if search else results.grids_with(request)
         earlier = {name for each in requests for name in each["protocols"]} - splits.keys()
-        splits |= {name: stored_split(store, examples, name) for name in sorted(earlier)}
-        trials = SweepTrials(RayWorkspace(store, run), examples, splits, run)
+        splits |= {name: task.split(name) for name in sorted(earlier)}
+        trials = SweepTrials(task, RayWorkspace(store, run), splits, run, all_seeds)
         with run.on_ray(address, store.shards[0].file):
             if search:
                 asked = whole = trials.search_choice(search)
             else:
-                run_grid = trials.table if method == "paper" else trials.grid_choice
-                whole = run_grid(_grid(method, requests))
-                asked = whole if len(requests) == 1 else run_grid(_grid(method, [request]))
+                table = partial(paper_table, task, trials.workspace, splits, run, all_seeds)
+                run_grid = table if task.method == "paper" else trials.grid_choice
+                whole = run_grid(_grid(task.method, requests))
+                asked = whole if len(requests) == 1 else run_grid(_grid(task.method, [request]))
         written = results.write(
-            _record(whole, trials, store),
+            _record(whole, trials),
             requests,
             lambda record: skeleton_page(record, whole.details, whole.gallery),
+            table=csv_bytes(whole.rows),
         )
-    return Result(replace(_record(asked, trials, store), report=written.report))
+    return Result(replace(_record(asked, trials), report=written.report, table=written.table))
 
 
-def _request(method: str, protocols: Any, chosen: Sequence[Any]) -> Request:
+def _request(task: Task, protocols: Any, chosen: Sequence[Any]) -> Request:
     axes: list[Any] = [
         default if values is None else listed(values)
-        for values, default in zip(chosen, GRIDS[method], strict=True)
+        for values, default in zip(chosen, GRIDS[task.method], strict=True)
     ]
     names = protocols.split(",") if isinstance(protocols, str) else protocols
-    names = list(dict.fromkeys(_PROTOCOLS if names is None else names))
+    names = list(dict.fromkeys(default_protocols(task.store) if names is None else names))
     if not 1 <= len(names) * len(axes[0]) * len(axes[1]) * len(axes[2]) <= MAX_TRIALS:
         raise InputError(f"a grid must have from 1 to {MAX_TRIALS:,} cells")
-    settings = dict.fromkeys(Settings.of(method, *cell) for cell in itertools.product(*axes))
+    settings = dict.fromkeys(Settings.of(task.method, *cell) for cell in itertools.product(*axes))
     return {"protocols": names, "settings": [each.cell() for each in settings]}
 
 
@@ -113,14 +120,14 @@ def _grid(method: str, requests: Sequence[Request]) -> Grid:
     return sorted(cells, key=lambda cell: protocols.index(cell[0]))
 
 
-def _record(found: Findings, trials: SweepTrials, store: ClipStore) -> SkeletonSweep:
+def _record(found: Findings, trials: SweepTrials) -> SkeletonSweep:
     splits = [trials.splits[detail.cell.protocol] for detail in found.details]
     notes, held_out = [note for split in splits for note in split.notes], None
     if found.validation:
-        at_random = [note for split in splits for note in hold_out_notes(trials.examples, split)]
-        notes, held_out = notes + at_random, "clips" if at_random else "subjects"
+        at_random = [note for split in splits for note in trials.task.hold_out_notes(split)]
+        notes, held_out = notes + at_random, "clips" if at_random else trials.task.groups_are
     return SkeletonSweep(
-        synthetic=store.synthetic,
+        synthetic=trials.task.store.synthetic,
         notes=notes,
         results=found.results,
         validation=found.validation,

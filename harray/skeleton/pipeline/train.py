@@ -1,37 +1,40 @@
-"""Training one model on Ray, and saving it with its report."""
+"""Training one model on Ray, and saving it with its report and its table of test clips."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from harray.options import either
-from harray.report.skeleton_page import Detail, skeleton_page
+from harray.options import either, seeds_from
+from harray.report.skeleton_page import skeleton_page
 from harray.results.records import Result, as_json, from_json
-from harray.results.skeleton import SkeletonTraining, TestedCell
+from harray.results.skeleton import SkeletonTraining
+from harray.runtime.inputs.spreadsheets import csv_bytes
 from harray.runtime.runs.model_output import ModelOutput, Trained
 from harray.runtime.runs.run import Run
 from harray.runtime.storage.locations import Location, Where
-from harray.skeleton.datasets.store import ClipStore
-from harray.skeleton.gallery import gallery
-from harray.skeleton.learning.scoring import confusion
 from harray.skeleton.learning.settings import ClassKs, Settings
 from harray.skeleton.models import KIND
-from harray.skeleton.pipeline.inputs import hold_out_notes, stored_examples, stored_split
+from harray.skeleton.pipeline.fitting import detail, fit_and_test, tested_cell
+from harray.skeleton.pipeline.task import Task
 from harray.skeleton.pipeline.workspace import RayWorkspace
-from harray.skeleton.training import train_recogniser
+from harray.skeleton.training import ClassWeight
 
 
 def train(
     data: Where,
     output: Where,
     *,
-    method: str = "best",
+    method: str | None = None,
     protocol: str | None = None,
     k: ClassKs | None = None,
     levels: int | None = None,
     c: float | None = None,
     seed: int = 0,
+    seeds: int = 1,
+    class_weight: ClassWeight = None,
+    updates: int | None = None,
+    fps: float | None = None,
     overwrite: bool = False,
     address: str | None = None,
     k_per_class: Sequence[int] | None = None,
@@ -39,35 +42,49 @@ def train(
 ) -> Result[SkeletonTraining]:
     """Fit on a protocol's training side and score its test side.
 
-    With no protocol, fit on every clip; the accuracy is then that of held-out subjects.
+    With no protocol, fit on every clip; the accuracy is then that of held-out ones. The method is
+    "best" by default, and "detector" for recordings with spans. The first seed's model is saved.
     """
-    settings = Settings.of(method, either(k=k, k_per_class=k_per_class), levels, either(c=c, C=C))
-    store = ClipStore.open(data)
-    examples = stored_examples(store)
-    split = stored_split(store, examples, protocol)
+    task, options = Task.of(data, method, "best").with_options(class_weight, updates, fps)
+    axes = either(k=k, k_per_class=k_per_class), levels, either(c=c, C=C)
+    settings, split, store = Settings.of(task.method, *axes), task.split(protocol), task.store
+    all_seeds = seeds_from(seed, seeds)
 
     def trained(run: Run) -> Trained:
         with run.on_ray(address, store.shards[0].file):
-            workspace = RayWorkspace(store, run)
-            recogniser, fit = train_recogniser(workspace, examples, split, settings, seed)
-        found = confusion(examples, split, fit.scored)
+            outcome, spread = fit_and_test(
+                task, RayWorkspace(store, run), split, settings, all_seeds
+            )
+        model, found = outcome.model, outcome.assessment
+        kind = "recordings" if store.has_spans else "clips"
         record = SkeletonTraining(
             accuracy=found.accuracy,
-            scored_on=f"{protocol} test clips" if protocol else "held-out training clips",
+            scored_on=f"{protocol} test {kind}" if protocol else f"held-out training {kind}",
             train_clips=int(split.train.sum()),
             test_clips=found.clips,
             synthetic=store.synthetic,
-            notes=[*split.notes, *hold_out_notes(examples, split)],
+            notes=[
+                *split.notes,
+                *([] if protocol and found.detection else task.hold_out_notes(split)),
+            ],
+            seeds=spread,
+            detection=found.detection,
             **run.provenance(),
         )
-        scored = {"accuracy": found.accuracy, "test_clips": found.clips}
-        cell = TestedCell(protocol=protocol or "held out", **settings.cell(), **scored)  # type: ignore[arg-type]
-        figures = gallery(fit.key_poses, examples, split, settings)
-        description = replace(recogniser, record=as_json(record)).description()
-        page = skeleton_page(record, [Detail(cell, found)], figures)
-        return Trained(description, fit.model.arrays(), page)
+        cell = tested_cell(protocol or "held out", settings, found, spread)
+        page = skeleton_page(
+            record, [detail(task, cell, found, model.conventions)], outcome.gallery
+        )
+        description = replace(model, record=as_json(record)).description()
+        return Trained(description, model.arrays(), page, csv_bytes(found.rows))
 
-    inputs = {"method": method, "protocol": protocol, "clips": store.digest}
-    identity = inputs | settings.cell() | {"seed": seed}
-    target = ModelOutput(Location.of(output), KIND, identity, __name__)
+    inputs = {"method": task.method, "protocol": protocol, "clips": store.digest}
+    identity = (
+        inputs
+        | settings.cell()
+        | {"seed": seed}
+        | options
+        | ({"seeds": seeds} if seeds > 1 else {})
+    )
+    target = ModelOutput(Location.of(output), KIND, identity, __name__, has_table=True)
     return Result(from_json(target.produce(trained, overwrite)))

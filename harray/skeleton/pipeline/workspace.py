@@ -16,14 +16,14 @@ from harray.runtime.storage.locations import Location, digest
 from harray.runtime.storage.model_file import Arrays
 from harray.runtime.storage.scratch import read_arrays, write_arrays
 from harray.skeleton.datasets.shards import clips_in
-from harray.skeleton.datasets.store import ClipStore, ShardedClips
-from harray.skeleton.learning.workspace import ClipBatch, Extract, Outcome, Unit, Workspace
+from harray.skeleton.datasets.store import ClipStore
+from harray.skeleton.learning.workspace import ClipBatch, Extract, Outcome, Prepare, Unit, Workspace
 from harray.skeleton.pipeline.dataset import read_rows, shard_rows
 
 
 class RayWorkspace(Workspace):
     def __init__(self, store: ClipStore, run: Run) -> None:
-        super().__init__(ShardedClips(store.shards))
+        super().__init__(store.clips)
         self._folder, self._shards, self._run = store.folder, store.shards, run
 
     def extract(self, extract: Extract, wanted: Mapping[str, np.ndarray], title: str) -> None:
@@ -33,7 +33,8 @@ class RayWorkspace(Workspace):
             rows = shard.rows(anywhere)
             if not stored.issuperset(_files(self._run.work, wanted, shard.indexes[rows]).values()):
                 todo.append(shard_rows(shard, rows))
-        steps = partial(read_rows, self._folder), partial(_store, extract, wanted, self._run.work)
+        store = partial(_store, self.prepare, extract, wanted, self._run.work)
+        steps = partial(read_rows, self._folder), store
         with self._run.timed(title):
             run_stage(todo, steps, title)
 
@@ -65,9 +66,13 @@ def _files(
 
 
 def _store(
-    extract: Extract, wanted: Mapping[str, np.ndarray], work: Shelf, clips: pa.Table
+    prepare: Prepare,
+    extract: Extract,
+    wanted: Mapping[str, np.ndarray],
+    work: Shelf,
+    clips: pa.Table,
 ) -> pa.Table:
-    batch = ClipBatch(clips["index"].to_numpy(), clips_in(clips))
+    batch = ClipBatch(clips["index"].to_numpy(), prepare(clips_in(clips)))
     files = _files(work, wanted, batch.indexes)
     for name, arrays in extract(batch, [n for n in files if not files[n].exists()]).items():
         write_arrays(files[name], arrays)

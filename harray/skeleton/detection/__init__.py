@@ -1,0 +1,1 @@
+"""Actions in untrimmed recordings and live: features, a causal network, a decoder."""
