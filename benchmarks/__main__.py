@@ -8,6 +8,7 @@ from benchmarks.measuring import Unavailable
 
 NAMES = [
     *("readers", "nearest", "table1", "scaling", "skeleton_accuracy", "skeleton_training"),
+    *("pose_readers", "pose_formats", "robustness", "detection"),
     *("networks", "soccer_accuracy", "latency", "live", "throughput", "long_campaign"),
 ]
 

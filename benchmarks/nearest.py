@@ -7,9 +7,9 @@ from sklearn.metrics import pairwise_distances_argmin
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import fastest
-from harray.skeleton.clip import from_array
 from harray.skeleton.datasets.ntu_classes import people_in
 from harray.skeleton.datasets.synthetic import clip_names, synthetic_joints
+from harray.skeleton.formats.arrays import one_recording
 from harray.skeleton.layouts.known import KINECT2
 from harray.skeleton.paper.codebook import ClassPostures
 from harray.skeleton.paper.nearest import KeyPoses, PostureBatch
@@ -19,7 +19,8 @@ from harray.skeleton.paper.posture import postures, widened
 def run():
     names = clip_names(2400)
     clips = [
-        postures(from_array(synthetic_joints(n, 0)), KINECT2, people_in(n.action)) for n in names
+        postures(one_recording(synthetic_joints(n, 0), KINECT2).rows, KINECT2, people_in(n.action))
+        for n in names
     ]
     classes = [ClassPostures(clips[index:1200:60], 150, index, index) for index in range(60)]
     centres = np.concatenate([points.key_poses(32, 0) for points in classes])

@@ -14,6 +14,12 @@ def one_person(clip):
     return body[np.isfinite(body[:, 0, 0])]
 
 
+def seen_joints(clip):
+    """Of one person. A clip in COCO's layout loses its confidences, and hidden joints are NaN."""
+    body = one_person(clip)
+    return np.where(body[..., 2:] > 0, body[..., :2], np.nan) if body.shape[1] == 17 else body
+
+
 def in_pixels(clip, random):
     """A Kinect's joints as a camera in its place sees them, with a confidence."""
     pixels = [960, 540] - 1060 * clip[..., :2] / clip[..., 2:].clip(0.3)

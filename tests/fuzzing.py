@@ -39,8 +39,8 @@ def targets():
     import numpy as np
 
     from harray.runtime.inputs.compression import decompress
-    from harray.skeleton.clip import usable
     from harray.skeleton.formats.ntu import parse_ntu
+    from harray.skeleton.hidden import usable
     from harray.skeleton.layouts.known import KINECT2
     from harray.skeleton.paper.posture import postures
     from harray.soccer.logs.gamelog import MAX_LOG_BYTES, parse_log

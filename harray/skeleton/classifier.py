@@ -84,7 +84,7 @@ class KeyPoseClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"there are {len(given)} clips; give one label, and group, for each")
         sorted_classes(labels)
         weights, has_body = self._weights(labels, sample_weight), _has_body(given)
-        kept = np.flatnonzero(has_body if weights is None else has_body & (weights > 0))
+        kept = np.flatnonzero(has_body & (weights > 0))
         if len(names := np.unique(labels[kept])) < 2:
             empty = "" if has_body.all() else f" ({_name_empty(has_body)})"
             raise InputError(f"training needs clips of at least two classes{empty}")
@@ -92,7 +92,8 @@ class KeyPoseClassifier(ClassifierMixin, BaseEstimator):
             warnings.warn(f"{_name_empty(has_body)}; left out of training", stacklevel=2)
         body = common_body(given, "clip")
         examples = examples_of(labels[kept], None if owners is None else owners[kept], body)
-        examples = replace(examples, weights=None if weights is None else weights[kept])
+        if (weights[kept] != 1).any():
+            examples = replace(examples, weights=weights[kept])
         split = Split.everything(len(kept))
         if owners is not None and not examples.holds_out_groups(split):
             warnings.warn(
@@ -110,9 +111,7 @@ class KeyPoseClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, self.recogniser_ = names, found.with_sorted_classes()
         return self
 
-    def _weights(self, labels: np.ndarray, sample_weight: Any) -> np.ndarray | None:
-        if sample_weight is None and self.class_weight is None:
-            return None
+    def _weights(self, labels: np.ndarray, sample_weight: Any) -> np.ndarray:
         own = np.asarray(1 if sample_weight is None else sample_weight, np.float64)
         if own.shape not in ((), labels.shape):
             raise InputError(f"there are {len(labels)} clips; give one sample_weight for each")
@@ -121,7 +120,7 @@ class KeyPoseClassifier(ClassifierMixin, BaseEstimator):
             weights *= clip_weights(labels, self.class_weight)
         if not (np.isfinite(weights) & (weights >= 0)).all():
             raise InputError("a weight is negative or no number; give zero or more")
-        return None if (weights == 1).all() else weights
+        return weights
 
     def _judge(self, X: Iterable[ArrayLike], likeness: bool = False) -> Judgement:
         check_is_fitted(self)

@@ -12,7 +12,8 @@ def usable(clip: Clip) -> Clip:
     """A Kinect's rows that hold a body, mended in place. It guesses at hidden joints itself, and
     seldom loses one. That one stays where it was last seen, or first will be."""
     clip = with_bodies(clip)
-    _hold(clip.tracks, clip.joints)
+    if has_nan(clip.joints):
+        _hold(clip.tracks, clip.joints)
     return clip
 
 
@@ -22,7 +23,7 @@ def filled(clip: Clip, look_ahead: bool = True) -> Clip:
     if not has_nan(clip.joints):
         return clip
     joints = clip.joints.copy()
-    _fill(clip.tracks, joints, look_ahead)
+    (_fill if look_ahead else _carry)(clip.tracks, joints)
     return clip._replace(joints=joints)
 
 
@@ -37,14 +38,37 @@ def has_nan(joints: np.ndarray) -> bool:
 
 @kernel()
 def _hold(tracks: np.ndarray, joints: np.ndarray) -> None:
-    for step in (1, -1) if has_nan(joints) else (0, 0):
+    for backwards in (False, True):
         latest = np.full(tracks.max() + 1, -1)
-        for place in range(len(tracks) if step else 0):
-            row = place if step == 1 else len(tracks) - 1 - place
+        for place in range(len(tracks)):
+            row = len(tracks) - 1 - place if backwards else place
             before, latest[tracks[row]] = latest[tracks[row]], row
             for joint in range(joints.shape[1] if before >= 0 else 0):
                 for axis in range(3 if np.isnan(joints[row, joint, 0]) else 0):
                     joints[row, joint, axis] = joints[before, joint, axis]
+
+
+@kernel(inline="always")
+def _shift(body: np.ndarray, before: np.ndarray, axis: int) -> float:
+    """The mean of the joints that both show."""
+    total, shared = 0.0, 0
+    for joint in range(len(body)):
+        if not np.isnan(moved := body[joint, axis] - before[joint, axis]):
+            total, shared = total + moved, shared + 1
+    return total / max(shared, 1)
+
+
+@kernel()
+def _carry(tracks: np.ndarray, joints: np.ndarray) -> None:
+    """Each row depends on the one before alone, so a stream can go on from its last."""
+    latest = np.full(tracks.max() + 1, -1)
+    for row, track in enumerate(tracks):
+        before, latest[track] = latest[track], row
+        for axis in range(3 if before >= 0 else 0):
+            moved = _shift(joints[row], joints[before], axis)
+            for joint in range(joints.shape[1]):
+                if np.isnan(joints[row, joint, axis]):
+                    joints[row, joint, axis] = joints[before, joint, axis] + moved
 
 
 @kernel()
@@ -55,19 +79,14 @@ def _drift(tracks: np.ndarray, joints: np.ndarray) -> tuple[np.ndarray, np.ndarr
     latest = np.full(tracks.max() + 1, -1)
     for row, track in enumerate(tracks):
         before = earlier[row] = latest[track]
-        latest[track], shared = row, 0
-        for joint in range(joints.shape[1] if before >= 0 else 0):
-            if not np.isnan(joints[row, joint, 0] + joints[before, joint, 0]):
-                shared += 1
-                for axis in range(3):
-                    gone[row, axis] += joints[row, joint, axis] - joints[before, joint, axis]
+        latest[track] = row
         for axis in range(3 if before >= 0 else 0):
-            gone[row, axis] = gone[before, axis] + gone[row, axis] / max(shared, 1)
+            gone[row, axis] = gone[before, axis] + _shift(joints[row], joints[before], axis)
     return gone, earlier
 
 
 @kernel()
-def _fill(tracks: np.ndarray, joints: np.ndarray, look_ahead: bool) -> None:
+def _fill(tracks: np.ndarray, joints: np.ndarray) -> None:
     gone, earlier = _drift(tracks, joints)
     sighting = np.full((tracks.max() + 1, joints.shape[1]), -1)
     for row, track in enumerate(tracks):
@@ -79,7 +98,7 @@ def _fill(tracks: np.ndarray, joints: np.ndarray, look_ahead: bool) -> None:
                     joints[row, joint, axis] = joints[last, joint, axis] + moved
                 continue
             sighting[track, joint], between = row, earlier[row]
-            while look_ahead and between != last:
+            while between != last:
                 share = (between - last) / (row - last) if last >= 0 else 1.0
                 for axis in range(3):
                     place = joints[row, joint, axis] + gone[between, axis] - gone[row, axis]

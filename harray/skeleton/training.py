@@ -30,7 +30,10 @@ ClassWeight = Mapping[Any, float] | str | None
 _VALIDATE = {"paper": validate_paper, "best": validate_best}
 _TRAIN: dict[str, Any] = {"paper": train_paper, "best": train_best}
 _TAKEN_FOR_UNKNOWN = 0.04  # of the held-out training clips
-_FEWEST_FOR_A_THRESHOLD = 25
+_FEWEST_FOR_A_QUANTILE = 50
+# New people score lower than held-out clips of known ones: down to this share of the way from the
+# usual second score to the usual first.
+_NEW_PEOPLE_REACH = 0.27
 
 
 def examples_of(labels: np.ndarray, groups: np.ndarray | None, body: Body) -> Examples:
@@ -96,18 +99,21 @@ def train_recogniser(
     prepared = workspace.prepared(Conventions.plain(examples.body) if is_plain else conventions)
     fit = _TRAIN[settings.method](prepared, examples, split, settings, seed)
     classes = [examples.labels[index] for index in examples.trained(split)]
-    familiarity = Familiarity(np.array([_threshold(fit.held_out.scores)]), limits)
+    threshold = _threshold(fit.held_out.scores, examples.holds_out_groups(split))
+    familiarity = Familiarity(np.array([threshold]), limits)
     chosen = settings.cell() | {"seed": seed}
     return Recogniser(fit.model, conventions, familiarity, classes, fit.gain, chosen), fit
 
 
-def _threshold(held_out: np.ndarray) -> float:
+def _threshold(held_out: np.ndarray, of_new_people: bool) -> float:
     if not len(held_out):
         return float(np.finfo(np.float16).min)
-    top = held_out.max(axis=1)
-    # A few clips do not show how low a known one may score.
-    room = top.std() * max(0, 1 - len(top) / _FEWEST_FOR_A_THRESHOLD)
-    return float(np.quantile(top, _TAKEN_FOR_UNKNOWN) - room)
+    runner_up, top = np.sort(held_out, axis=1)[:, -2:].T
+    threshold = np.quantile(top, _TAKEN_FOR_UNKNOWN)
+    if not of_new_people or len(top) < _FEWEST_FOR_A_QUANTILE:
+        low, high = np.median(runner_up), np.median(top)
+        threshold = min(threshold, low + _NEW_PEOPLE_REACH * (high - low))
+    return float(threshold)
 
 
 def validate(

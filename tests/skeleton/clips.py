@@ -4,6 +4,12 @@ import numpy as np
 
 from harray.skeleton.datasets.ntu_names import ClipName
 from harray.skeleton.datasets.synthetic import synthetic_joints
+from harray.skeleton.formats.arrays import one_recording
+from harray.skeleton.layouts.known import KINECT2
+
+
+def from_array(joints):
+    return one_recording(joints, KINECT2).rows
 
 
 def standing(frames, shift=0.0, action=1, subject=1):

@@ -4,9 +4,8 @@ from sklearn.linear_model import Ridge
 
 from harray.skeleton.best import ridge
 from harray.skeleton.best.people import actors
-from harray.skeleton.clip import from_array
 from harray.skeleton.learning.calibration import HeldOut, assign_folds, fit_gain, probabilities
-from tests.skeleton.clips import standing
+from tests.skeleton.clips import from_array, standing
 
 PERSON = standing(32)
 
@@ -38,20 +37,22 @@ def test_a_change_of_body_id_loses_no_frame():
     np.testing.assert_allclose(cast(before, after).joints[0, 0], PERSON, atol=1e-6)
 
 
+@pytest.mark.parametrize("spread", [0, 1], ids=["equal weights", "unequal"])
 @pytest.mark.parametrize("in_memory", [1000, 0], ids=["in memory", "streamed"])
-def test_ridge_agrees_with_scikit_learn(in_memory, monkeypatch):
+def test_ridge_agrees_with_scikit_learn(in_memory, spread, monkeypatch):
     monkeypatch.setattr(ridge, "MAX_CLIPS_IN_MEMORY", in_memory)
     monkeypatch.setattr(ridge, "_ROWS_AT_A_TIME", 30)
     random = np.random.default_rng(0)
     features = (random.normal(size=(120, 50)) + 2).astype(np.float32)
     classes, folds = random.integers(3, size=120), np.arange(120) % 5
-    batches = [ridge.Batch(features[r], classes[r], folds[r]) for r in np.split(np.arange(120), 6)]
-    linear, held = ridge.fit_ridge(batches, 120, 3, c=0.1)
+    weights = random.lognormal(0, spread, 120)
+    columns = (np.split(column, 6) for column in (features, classes, folds, weights))
+    linear, held = ridge.fit_ridge(map(ridge.Batch, *columns), 120, 3, c=0.1)
 
     def reference(rows):
         sizes = np.bincount(classes[rows])
         targets = np.diag(np.sqrt((1 + 100 / sizes) / (1 + 100 / sizes.max())))[classes[rows]]
-        return Ridge(alpha=5).fit(features[rows], targets).predict(features)
+        return Ridge(alpha=5).fit(features[rows], targets, weights[rows]).predict(features)
 
     np.testing.assert_allclose(linear.scores(features), reference(folds >= 0), atol=1e-4)
     first_fold = held.scores[::5] if in_memory else held.scores
@@ -86,7 +87,8 @@ def test_classes_with_few_clips_keep_their_recall():
     def drawn(sizes):
         classes = np.repeat(np.arange(10), sizes)
         features = (means[classes] + random.normal(size=(len(classes), 2000))) / 2000**0.5
-        return ridge.Batch(features.astype(np.float32), classes, np.arange(len(classes)) % 3)
+        folds, weights = np.arange(len(classes)) % 3, np.ones(len(classes))
+        return ridge.Batch(features.astype(np.float32), classes, folds, weights)
 
     def recalls(sizes):
         linear, _ = ridge.fit_ridge([drawn(sizes)], sum(sizes), 10, c=10)

@@ -8,7 +8,7 @@ from sklearn.svm import LinearSVC
 
 from harray.errors import InputError
 from harray.skeleton import read_ntu
-from harray.skeleton.clip import from_array, usable
+from harray.skeleton.hidden import usable
 from harray.skeleton.layouts.known import KINECT2
 from harray.skeleton.learning.kmeans import Points, _lloyd
 from harray.skeleton.paper.codebook import ClassPostures
@@ -17,7 +17,7 @@ from harray.skeleton.paper.posture import postures, widened
 from harray.skeleton.paper.pyramid import pyramid_width, pyramids
 from harray.skeleton.paper.svm import as_matrix, fit_svm
 from tests.skeleton import literal
-from tests.skeleton.clips import labelled, skeleton_text, standing
+from tests.skeleton.clips import from_array, labelled, skeleton_text, standing
 from tests.support import external
 
 

@@ -7,9 +7,8 @@ from sklearn.model_selection import cross_val_score
 
 from harray.errors import InputError
 from harray.skeleton import KeyPoseClassifier, read_ntu
-from harray.skeleton.clip import from_array
 from harray.skeleton.datasets.ntu_protocols import NTU60_SUBJECTS
-from tests.skeleton.clips import labelled, standing
+from tests.skeleton.clips import from_array, labelled, standing
 from tests.support import external
 
 TRAIN, LABELS = labelled([1, 2, 3, 50], range(10))
@@ -61,7 +60,7 @@ def test_the_joint_that_poses_are_centred_on_is_not_lost(frames):
     centred = standing(10) - standing(10)[frames, 1:2]
     np.testing.assert_array_equal(from_array(centred).joints, centred)
     expected, centred[5, 7] = centred.copy(), 0
-    expected[5, 7] = expected[4, 7]
+    expected[5, 7] = np.nan
     np.testing.assert_array_equal(from_array(centred).joints, expected)
 
 

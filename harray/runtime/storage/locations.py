@@ -251,6 +251,7 @@ class Location:
 
 
 Where = str | os.PathLike[str] | Location
+PLACES = (str, os.PathLike, Location)  # the same, for `isinstance`
 
 
 def _local_info(path: str) -> Info | None:
@@ -298,7 +299,7 @@ def read_each(
 
 
 def locations(sources: Where | Iterable[Where]) -> list[Location]:
-    several = [sources] if isinstance(sources, str | os.PathLike | Location) else sources
+    several = [sources] if isinstance(sources, PLACES) else sources
     return [Location.of(source) for source in several]
 
 

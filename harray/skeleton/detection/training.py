@@ -13,7 +13,8 @@ from harray.skeleton.clip import Clip
 from harray.skeleton.detection.batches import Batches
 from harray.skeleton.detection.features import StepFeatures
 from harray.skeleton.detection.model import FRAME_RATE, Detector
-from harray.skeleton.detection.takes import Take, takes_of, with_pauses
+from harray.skeleton.detection.pauses import is_trimmed, with_pauses
+from harray.skeleton.detection.takes import Take, takes_of
 from harray.skeleton.layouts.body import Body
 from harray.skeleton.learning.settings import Settings
 from harray.skeleton.preparation.axes import Axes, postures
@@ -76,6 +77,8 @@ def train_detector(
     weights = learn(
         batches, len(classes), settings.k, settings.levels, 1 / settings.c, updates, seed
     )
+    # Real pauses are more like the actions than made-up ones, so the odds of none are raised.
+    weights["output.bias"][0] += sum(map(is_trimmed, takes)) / len(seen)
     chosen = settings.cell() | {"seed": seed, "updates": updates}
     return Detector(
         weights, np.maximum(lengths, 1.0), conventions, classes, stride, frame_rate, chosen

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import msgspec
 
 from harray.errors import InputError
-from harray.runtime.storage.locations import Location, Where
+from harray.runtime.storage.locations import PLACES, Location, Where
 from harray.skeleton.layouts.anatomy import from_names, standard_name
 from harray.skeleton.layouts.known import KNOWN, name_of
 from harray.skeleton.layouts.layout import AXES, Layout
@@ -42,7 +42,7 @@ def chosen_layout(choice: LayoutChoice) -> Layout:
         return choice
     if isinstance(choice, str) and choice.lower() in KNOWN:
         return KNOWN[choice.lower()]
-    if not isinstance(choice, Where) or not (file := Location.of(choice)).exists():
+    if not isinstance(choice, PLACES) or not (file := Location.of(choice)).exists():
         raise InputError(f"layout must be {', '.join(KNOWN)} or a layout's file, not {choice!r}")
     try:
         text = file.read_bytes(_MAX_FILE_BYTES).decode("utf-8-sig")

@@ -15,7 +15,7 @@ from harray.results.skeleton import StoredClips
 from harray.runtime.cluster.workers import Workers, workers_for
 from harray.runtime.inputs.sources import find_sources, reason_for
 from harray.runtime.storage.folders import claim_folder
-from harray.runtime.storage.locations import Location, Where, locations
+from harray.runtime.storage.locations import PLACES, Location, Where, locations
 from harray.skeleton.clip import checksum
 from harray.skeleton.datasets.label_table import read_labels
 from harray.skeleton.datasets.ntu_names import NAME_PATTERN, read_exclusions
@@ -48,7 +48,7 @@ def ingest(
     table = None if labels is None else read_labels(Location.of(labels))
     wanted = None if layout is None else chosen_layout(layout)
     folder, places = Location.of(output), locations(sources)
-    own_files = {str(Location.of(f)) for f in (labels, layout, exclude) if isinstance(f, Where)}
+    own_files = {str(Location.of(f)) for f in (labels, layout, exclude) if isinstance(f, PLACES)}
     with claim_folder(folder), find_sources(places, POSE_FILES, folder / ".unpacked") as found:
         found.sources = [source for source in found.sources if source.path not in own_files]
         copies = offered_clips(found, places, table, _stored_labels(folder), wanted)
