@@ -1,5 +1,7 @@
 """A two-stage temporal convolution network in the manner of MS-TCN, which sees the future too."""
 
+from itertools import pairwise
+
 import numpy as np
 import torch
 from torch import nn
@@ -71,7 +73,7 @@ class PlainTcn:
         first = self.stages[0](values)
         return first, self.stages[1](first.softmax(1))
 
-    def detect(self, joints, shortest=3):
+    def detect(self, joints, shortest=5):
         """Each run of one class that lasts so many steps."""
         with torch.no_grad():
             values = torch.tensor((features(joints) - self.mean) / self.deviation)
@@ -79,6 +81,6 @@ class PlainTcn:
         edges = np.flatnonzero(np.diff(taken, prepend=-1, append=-1))
         return [
             (start * STRIDE, end * STRIDE, self.labels[taken[start]])
-            for start, end in zip(edges, edges[1:], strict=False)
+            for start, end in pairwise(edges)
             if taken[start] and end - start >= shortest
         ]

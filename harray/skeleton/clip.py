@@ -81,22 +81,22 @@ def mark_lost_joints(tracks: np.ndarray, joints: np.ndarray) -> np.ndarray:
     that has extent, and half of the joints that its track has on average."""
     rows, count, _ = joints.shape
     seen, zeros = np.zeros(rows, np.int64), 0
-    flat = joints.reshape(rows, count * 3)
     for row in range(rows):
-        for column in range(count * 3):  # most rows are sound, and this loop is quick
-            seen[row] += 0 < abs(flat[row, column]) < MAX_COORDINATE
-        for joint in range(0 if seen[row] == count * 3 else count):
+        for joint in range(count):
             x, y, z = joints[row, joint, 0], joints[row, joint, 1], joints[row, joint, 2]
-            zeros += x == 0 and y == 0 and z == 0
-            if not (
-                abs(x) < MAX_COORDINATE and abs(y) < MAX_COORDINATE and abs(z) < MAX_COORDINATE
-            ):
-                joints[row, joint] = np.nan
+            is_number = (
+                (abs(x) < MAX_COORDINATE) & (abs(y) < MAX_COORDINATE) & (abs(z) < MAX_COORDINATE)
+            )
+            zeros += (x == 0) & (y == 0) & (z == 0)
+            seen[row] += is_number
+            if not is_number:
+                joints[row, joint, 0] = joints[row, joint, 1] = joints[row, joint, 2] = np.nan
     if zeros:
         _mark_zeros_as_lost(tracks, joints)
     total = np.zeros((tracks.max() + 1 if rows else 0, 2), np.int64)
     for row in range(rows):
-        seen[row] = _joints_seen(joints[row])
+        if zeros or seen[row] < count or joints[row, 0, 0] == joints[row, count - 1, 0]:
+            seen[row] = _joints_seen(joints, row)
         total[tracks[row], 0] += seen[row]
         total[tracks[row], 1] += seen[row] > 0
     keep = np.zeros(rows, np.bool_)
@@ -105,16 +105,16 @@ def mark_lost_joints(tracks: np.ndarray, joints: np.ndarray) -> np.ndarray:
     return keep
 
 
-@kernel(inline="always")
-def _joints_seen(body: np.ndarray) -> int:
+@kernel(_nrt=False)
+def _joints_seen(joints: np.ndarray, row: int) -> int:
     """Zero if all lie in one place, as where a tracker pads."""
     seen, first, has_extent = 0, -1, False
-    for joint in range(len(body)):
-        if not np.isnan(body[joint, 0]):
+    for joint in range(joints.shape[1]):
+        if not np.isnan(joints[row, joint, 0]):
             seen += 1
             first = joint if first < 0 else first
             for axis in range(0 if has_extent else 3):
-                has_extent |= body[joint, axis] != body[first, axis]
+                has_extent |= joints[row, joint, axis] != joints[row, first, axis]
     return seen if has_extent else 0
 
 
@@ -130,7 +130,7 @@ def _mark_zeros_as_lost(tracks: np.ndarray, joints: np.ndarray) -> None:
         for joint in range(count):
             x, y, z = joints[row, joint, 0], joints[row, joint, 1], joints[row, joint, 2]
             zero[row, joint] = x == 0 and y == 0 and z == 0
-        if _joints_seen(joints[row]):
+        if _joints_seen(joints, row):
             for joint in range(count):
                 always[tracks[row], joint] &= zero[row, joint]
             if first[tracks[row]] < 0:

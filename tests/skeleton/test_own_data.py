@@ -16,10 +16,10 @@ from tests.support import write
 
 pytestmark = pytest.mark.usefixtures("ray")
 
-CLIPS, ACTIONS = coco_clips(range(9))
+CLIPS, ACTIONS = coco_clips(range(15))
 HOSTILE = "=1+</script><img src=x>"
 LABELS = [HOSTILE if action == "bow" else str(action) for action in ACTIONS]
-LABELS[8] = "kick"  # a wave, among the test clips
+LABELS[14] = "kick"  # a wave, among the test clips
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,7 @@ def home(ray, tmp_path_factory):
     folder, rows = tmp_path_factory.mktemp("own"), ["file,label,group,split"]
     for index, (clip, label) in enumerate(zip(CLIPS, LABELS, strict=True)):
         pose_files.openpose(folder / "poses" / f"{index:02}", clip)
-        rows.append(f"{index:02},{label},p{index % 9},{'train' if index % 9 < 6 else 'test'}")
+        rows.append(f"{index:02},{label},p{index % 15},{'train' if index % 15 < 12 else 'test'}")
     labels = write(folder / "labels.csv", "\n".join(rows))
     assert skeleton.ingest(folder / "poses", folder / "data", labels=labels)["layout"] == "body25"
     skeleton.train(folder / "data", folder / "model", protocol="split", k=4)
@@ -56,14 +56,14 @@ def test_train_and_evaluate_give_the_same_table_and_show_the_mistake(harray, hom
     trained, scored = rows_of(home / "model.predictions.csv"), rows_of(found["table"])
     assert [
         (r["name"], r["truth"], r["predicted"]) for r in trained if r["truth"] != r["predicted"]
-    ] == [("08", "kick", "wave")]
+    ] == [("14", "kick", "wave")]
     assert trained[3]["truth"] == f"'{HOSTILE}"
     for first, second in zip(trained, scored, strict=True):
         assert float(first["score_wave"]) == pytest.approx(float(second["score_wave"]), abs=2e-3)
     for page in (Path(found["report"]).read_text(), (home / "model.html").read_text()):
         assert "<img" not in page and HOSTILE in html.unescape(page) and page.count("<canvas") == 1
     assert (
-        "trained on 18 of these"
+        "trained on 36 of these"
         in harray("skeleton", "evaluate", home / "model", home / "data")["notes"][0]
     )
 
@@ -113,7 +113,7 @@ def test_a_sweep_by_split_and_by_groups_with_seeds(harray, home, method):
     for cell in result["results"]:
         own = [row for row in rows if row["protocol"] == cell["protocol"]]
         assert cell["accuracy"] == np.mean([row["truth"] == row["predicted"] for row in own]) > 0.6
-        assert len({int(row["name"]) % 9 for row in own}) == 3 and len(own) == 9
+        assert 3 * len({int(row["name"]) % 15 for row in own}) == len(own) == cell["test_clips"]
         first, second = cell["seeds"]["accuracies"]
         assert (first, cell["paper_accuracy"]) == (cell["accuracy"], None)
         assert cell["seeds"]["spread"] == pytest.approx(abs(first - second) / 2**0.5)

@@ -19,6 +19,7 @@ from harray.runtime.inputs.compression import decompress
 from harray.runtime.storage.locations import Info, Location, Where, locations
 
 PACKED = r"(\.(gz|xz|bz2))?$"
+_FIRST_READ = 32 << 10
 _OTHER_PACKING = re.compile(r"(?i)\.(7z|rar|zst|tzst|lz4|lzma)$")
 
 
@@ -50,12 +51,43 @@ class FileKind:
     suffix: re.Pattern[str]
     limit: int  # in bytes, unpacked
     ignored: re.Pattern[str] | None = None  # paths that only look like it
+    numerous: tuple[str, ...] = ()  # suffixes of which a folder may hold thousands
+
+
+@dataclass(frozen=True)
+class SmallFiles:
+    """Of one local folder. Listing each as a `Source` would take longer than reading it."""
+
+    folder: Location
+    names: list[str]
+
+    def source(self, name: str, kind: FileKind) -> Source:
+        info = (self.folder / name).info() or Info(False, 0, 0)
+        return _source(
+            kind, str(self.folder / name), self.folder / name, info.size, info.modified_ns
+        )
+
+    def contents(self, limit: int) -> Iterator[bytes]:
+        folder = os.open(self.folder.path, os.O_RDONLY)
+        try:
+            for name in self.names:
+                file = os.open(name, os.O_RDONLY, dir_fd=folder)
+                content = os.read(file, _FIRST_READ)
+                os.close(file)
+                yield (
+                    content
+                    if len(content) < _FIRST_READ
+                    else (self.folder / name).read_bytes(limit)
+                )
+        finally:
+            os.close(folder)
 
 
 @dataclass
 class Found:
     sources: list[Source] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)  # places that could not be searched
+    numerous: list[SmallFiles] = field(default_factory=list)  # these are not among the sources
 
     def skip(self, path: object, reason: str) -> None:
         self.skipped.append(Skipped(readable(str(path)), reason))
@@ -96,6 +128,7 @@ def find_sources(
         for place in dict.fromkeys(locations(places)):
             search.look_in(place)
         search.found.sources = list({s.path: s for s in search.found.sources}.values())
+        search.found.numerous = list({str(n.folder): n for n in search.found.numerous}.values())
         yield search.found
 
 
@@ -157,10 +190,18 @@ class _Search:
             return
         walked.add(real)
         try:
-            entries = sorted(os.scandir(folder.path), key=lambda entry: entry.name)
+            listing = list(os.scandir(folder.path))
         except OSError as error:
             return self.found.skip(folder, reason_for(error))
-        for entry in entries:
+        numerous, entries, suffixes = [], [], self._kind.numerous
+        for entry in listing:
+            if entry.name.endswith(suffixes) and entry.name[0] != "." and entry.is_file():
+                numerous.append(entry.name)
+            else:
+                entries.append(entry)
+        if numerous:
+            self.found.numerous.append(SmallFiles(folder, numerous))
+        for entry in sorted(entries, key=lambda entry: entry.name):
             try:
                 if entry.is_dir() and not _is_hidden(entry.name):
                     self._walk(folder / entry.name, walked)
@@ -204,9 +245,15 @@ class _Search:
     def _add(
         self, path: str, file: Location, size: int, stamp: int, member: Member | None = None
     ) -> None:
-        path = readable(path)
-        name = self._kind.suffix.sub("", posixpath.basename(path)) or posixpath.basename(path)
-        self.found.sources.append(Source(path, name, file, size, stamp, member))
+        self.found.sources.append(
+            _source(self._kind, path, file, size, stamp)._replace(member=member)
+        )
+
+
+def _source(kind: FileKind, path: str, file: Location, size: int, stamp: int) -> Source:
+    path = readable(path)
+    name = kind.suffix.sub("", posixpath.basename(path)) or posixpath.basename(path)
+    return Source(path, name, file, size, stamp)
 
 
 def distinct_names(sources: Sequence[Source], taken: Collection[str] = ()) -> list[str]:

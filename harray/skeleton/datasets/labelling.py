@@ -129,8 +129,8 @@ def _aliases(recording: Recording) -> Iterator[tuple[int, str]]:
     *folders, file = unicodedata.normalize("NFC", recording.source.path).split("/")
     name = unicodedata.normalize("NFC", recording.source.name).rpartition("/")[2]
     loose = {name, _DEEPLABCUT.sub("", name), name.removeprefix("results_"), _VIDEO.sub("", name)}
-    if recording.frames:  # the video's name stands before each frame's number
-        loose.add(re.sub(r"[_\-. ]*\d+(_keypoints)?$", "", recording.frames[0][1].name))
+    if recording.numbers:  # the video's name stands before each frame's number
+        loose.add(re.sub(r"[_\-. ]*\d+(_keypoints)?$", "", recording.frame(0).name))
     for start in range(len(folders) + 1):
         above = "".join(f"{folder}/" for folder in folders[start:])
         yield from ((0, above + last) for last in (file, name))

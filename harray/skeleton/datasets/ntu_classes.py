@@ -43,10 +43,12 @@ def class_name(action: int) -> str:
     return _NAMES[action - 1] if 1 <= action <= len(_NAMES) else f"A{action:03}"
 
 
+_NUMBERS: dict[object, int] = {class_name(action): action for action in range(1000)}
+
+
 def actions_of(labels: Sequence[object]) -> list[int] | None:
     """The class number of each label, if all are NTU's."""
-    numbers: dict[object, int] = {class_name(action): action for action in range(1000)}
-    return [numbers[label] for label in labels] if numbers.keys() >= set(labels) else None
+    return [_NUMBERS[label] for label in labels] if _NUMBERS.keys() >= set(labels) else None
 
 
 def people_in(action: int) -> int:

@@ -8,7 +8,7 @@ from harray.runtime.compiled.kernels import kernel
 
 HIDDEN_BELOW = 0.15  # a confidence
 
-_ROWS_TO_TELL = 4096
+_ROWS_TO_TELL = 1024
 _PIXELS = 20  # no body is this many metres across, and no depth in pixels stays below one
 _FLICKER = 5
 
@@ -52,14 +52,12 @@ def _third_channel(values: np.ndarray) -> tuple[float, float, bool, float, float
 
 @kernel()
 def coordinates(values: np.ndarray, confident: bool) -> np.ndarray:
-    """(rows, joints, 3), with NaN for a joint of low confidence and a depth of zero in 2D."""
+    """(rows, joints, 3), with an x of NaN for a joint of low confidence and a depth of zero in 2D."""
     rows, count, channels = values.shape
-    joints = np.zeros((rows, count, 3), np.float32)
-    for row in range(rows):
-        for joint in range(count):
-            if confident and values[row, joint, channels - 1] < HIDDEN_BELOW:
-                joints[row, joint] = np.nan
-            else:
-                for axis in range(channels - confident):
-                    joints[row, joint, axis] = values[row, joint, axis]
+    joints, has_depth = np.empty((rows, count, 3), np.float32), channels - confident == 3
+    given, flat = values.reshape(rows * count, channels), joints.reshape(rows * count, 3)
+    for point in range(len(given)):
+        is_hidden = confident and given[point, channels - 1] < HIDDEN_BELOW
+        flat[point, 0] = np.nan if is_hidden else given[point, 0]
+        flat[point, 1], flat[point, 2] = given[point, 1], given[point, 2] if has_depth else 0
     return joints

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
 from harray.errors import InputError
 from harray.runtime.inputs.compression import decompress
-from harray.runtime.inputs.sources import Source, find_sources, is_archive, naming, reason_for
+from harray.runtime.inputs.sources import (
+    SmallFiles,
+    Source,
+    find_sources,
+    is_archive,
+    naming,
+    reason_for,
+)
 from harray.runtime.storage.locations import Location, Where, read_each
 from harray.skeleton.clip import MAX_FRAMES, NoBody
 from harray.skeleton.formats.json_poses import json_keypoints, openpose_frames
@@ -40,6 +47,7 @@ from harray.skeleton.layouts.choice import LayoutChoice, chosen_layout
 from harray.skeleton.layouts.layout import Layout
 
 _THREADS, _FILES_AHEAD, _BYTES_AHEAD, _QUICK_BYTES = 6, 12, 32 << 20, 64 << 10
+_FRAMES_AT_A_TIME = 128
 _JSON = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{]")
 _NTU = re.compile(rb"(\xef\xbb\xbf)?\s*\d+\s*\n\s*\d+\s*\n")
 _HDF5 = b"\x89HDF"
@@ -61,7 +69,7 @@ def read_poses(path: Where, layout: LayoutChoice | None = None) -> Poses:
     with find_sources(location, POSE_FILES) as found:
         recordings = find_recordings(found)
         found.require_any("file of poses", location, recordings)
-        recordings = [each for each in recordings if each.frames] or recordings
+        recordings = [each for each in recordings if each.numbers] or recordings
         with naming(location):
             if len(recordings) > 1:
                 raise InputError(
@@ -95,11 +103,11 @@ def _keypoints(content: bytes, wanted: Layout | None) -> Keypoints:
     return table_keypoints(content, wanted)
 
 
-def parse_frames(contents: list[bytes], numbers: list[int], wanted: Layout | None) -> Poses:
+def parse_frames(contents: list[bytes], numbers: Sequence[int], wanted: Layout | None) -> Poses:
     """From a file for each frame."""
     if numbers[-1] - numbers[0] >= MAX_FRAMES:
         raise InputError(f"beyond the limit of {MAX_FRAMES:,} frames")
-    frames, sample = np.array(numbers) - numbers[0], max(contents, key=len)
+    frames, sample = np.array([number - numbers[0] for number in numbers]), max(contents, key=len)
     if not np.diff(frames).all():
         raise InputError(f"two of its files are frame {numbers[np.diff(frames).argmin()]}")
     if sample.startswith(NPY):
@@ -125,7 +133,7 @@ def read_recordings(
         ahead: deque[tuple[Recording, Future[list[bytes]] | None]] = deque()
         for recording in recordings:
             source = recording.source
-            is_quick = source.file.is_local and (recording.frames or source.size < _QUICK_BYTES)
+            is_quick = source.file.is_local and (recording.numbers or source.size < _QUICK_BYTES)
             ahead.append((recording, None if is_quick else pool.submit(_fetch, recording)))
             while len(ahead) > _FILES_AHEAD or sum(r.source.size for r, _ in ahead) > _BYTES_AHEAD:
                 yield _attempt(*ahead.popleft(), wanted)
@@ -151,24 +159,28 @@ def _limit(recording: Recording) -> int:
 def _fetch(recording: Recording) -> list[bytes]:
     if recording.annotation:
         return []
-    if not recording.frames:
+    if not recording.numbers:
         return [recording.source.stored_bytes(_limit(recording))]
-    room = MAX_POSE_BYTES
-
-    def read(frame: tuple[int, Source]) -> bytes:
-        nonlocal room
-        content = frame[1].content(MAX_FRAME_BYTES)
+    files, contents, room = recording.files, [], MAX_POSE_BYTES
+    for content in (
+        files.contents(MAX_FRAME_BYTES) if isinstance(files, SmallFiles) else _each(files)
+    ):
+        contents.append(content)
         if (room := room - len(content)) < 0:
             raise InputError(f"its files are beyond the limit of {MAX_POSE_BYTES >> 20} MiB")
-        return content
+    return contents
 
-    return read_each(recording.source.file, read, recording.frames)
+
+def _each(files: Sequence[Source]) -> Iterator[bytes]:
+    for start in range(0, len(files), _FRAMES_AT_A_TIME):
+        some = files[start : start + _FRAMES_AT_A_TIME]
+        yield from read_each(some[0].file, lambda file: file.content(MAX_FRAME_BYTES), some)
 
 
 def _read(recording: Recording, contents: list[bytes], wanted: Layout | None) -> Poses:
     if recording.annotation:
         return _with_a_body(recording.annotation.keypoints(), wanted)
-    if recording.frames:
-        return parse_frames(contents, [number for number, _ in recording.frames], wanted)
+    if recording.numbers:
+        return parse_frames(contents, recording.numbers, wanted)
     content = decompress(contents[0], _limit(recording))
     return parse_poses(content, wanted, is_skeleton_file(recording.source))

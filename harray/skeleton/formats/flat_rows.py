@@ -10,9 +10,9 @@ from harray.skeleton.layouts.choice import WrongLayout
 from harray.skeleton.layouts.known import HAND21, HOLISTIC75, KNOWN, MEDIAPIPE33
 from harray.skeleton.layouts.layout import Layout
 
-_POSE, _HANDS = MEDIAPIPE33.joints * 4, 2 * HAND21.joints * 3
+POSE, HANDS = MEDIAPIPE33.joints * 4, 2 * HAND21.joints * 3
 # MediaPipe's holistic landmarks: the pose, a face of no, 468 or 478 points, and both hands.
-HOLISTIC_WIDTHS = tuple(_POSE + 3 * face + _HANDS for face in (0, 468, 478))
+HOLISTIC_WIDTHS = tuple(POSE + 3 * face + HANDS for face in (0, 468, 478))
 
 
 def unflattened(rows: np.ndarray, wanted: Layout | None) -> Keypoints:
@@ -20,7 +20,7 @@ def unflattened(rows: np.ndarray, wanted: Layout | None) -> Keypoints:
     frames, width = rows.shape
     if width in HOLISTIC_WIDTHS and not (wanted and _channels(width, wanted)):
         return _holistic(rows, wanted)
-    if width == _HANDS and not (wanted and _channels(width, wanted)):
+    if width == HANDS and not (wanted and _channels(width, wanted)):
         return array_keypoints(rows.reshape(frames, 2, -1, 3))._replace(layout=HAND21)
     fitting = {name: layout for name, layout in KNOWN.items() if _channels(width, layout)}
     if wanted and _channels(width, wanted):
@@ -39,11 +39,11 @@ def _channels(width: int, layout: Layout) -> bool:
 
 def _holistic(rows: np.ndarray, wanted: Layout | None) -> Keypoints:
     """The face is left out. For "hand21", each hand is a body."""
-    hands = rows[:, -_HANDS:].reshape(len(rows), 2 * HAND21.joints, 3)
+    hands = rows[:, -HANDS:].reshape(len(rows), 2 * HAND21.joints, 3)
     if wanted == HAND21:
         return array_keypoints(hands.reshape(len(rows), 2, HAND21.joints, 3))
     values = np.ones((len(rows), HOLISTIC75.joints, 4), np.float32)
-    values[:, : MEDIAPIPE33.joints] = rows[:, :_POSE].reshape(len(rows), MEDIAPIPE33.joints, 4)
+    values[:, : MEDIAPIPE33.joints] = rows[:, :POSE].reshape(len(rows), MEDIAPIPE33.joints, 4)
     values[:, MEDIAPIPE33.joints :, :3] = hands
     values[:, MEDIAPIPE33.joints :, 3] = hands.any(axis=2)
     return array_keypoints(values)._replace(layout=HOLISTIC75)

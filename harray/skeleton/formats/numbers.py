@@ -8,6 +8,9 @@ from harray.runtime.compiled.kernels import kernel
 from harray.runtime.compiled.scanning import NEWLINE, RETURN, SPACE, TAB, byte_at, scan_number
 
 _QUOTE, _COMMA, _OPEN, _CLOSE = b'",[]'
+_MINUS, _POINT, _ZERO = b"-.0"
+_MOST_DIGITS = 15
+_POWERS_OF_TEN = 10.0 ** np.arange(_MOST_DIGITS + 2)
 _NULL = tuple(b"null")
 
 
@@ -30,18 +33,56 @@ def _pass_text(text: np.ndarray, at: int, end: int, delimiter: int) -> int:
     return at
 
 
-@kernel()
+@kernel(inline="always")
+def _plain_number(text: np.ndarray, at: int, end: int) -> tuple[float, int]:
+    """One like -12.345 and the position after it, which is before `end`; else -1."""
+    if at + _MOST_DIGITS + 3 > end:
+        return 0.0, -1
+    is_negative = byte_at(text, at) == _MINUS
+    at += is_negative
+    start, point, mantissa = at, -1, 0
+    while at - start <= _MOST_DIGITS:
+        digit = np.uint8(byte_at(text, at) - _ZERO)
+        if digit <= 9:
+            mantissa = mantissa * 10 + int(digit)
+        elif byte_at(text, at) == _POINT and point < 0 and at > start:
+            point = at + 1
+        else:
+            break
+        at += 1
+    value = mantissa / _POWERS_OF_TEN[np.uint64(at - point if point >= 0 else 0)]
+    return -value if is_negative else value, at if at > start else -1
+
+
 def scan_table(
     text: np.ndarray, at: int, delimiter: int, cells: np.ndarray, words: np.ndarray
 ) -> np.ndarray:
     """Fill `cells` with the rows from `at` on, and return where each row that is not blank starts
     and how many cells it has. An empty cell is NaN. So is one with text, and the place of each
     column's first such cell is put in `words`. With a space as delimiter, several count as one."""
-    end, row, width = len(text), 0, cells.shape[1]
     rows = np.zeros((len(cells), 2), np.int64)
+    return rows[: _scan_table(text, at, delimiter, cells, words, rows)]
+
+
+@kernel(_nrt=False)
+def _scan_table(
+    text: np.ndarray,
+    at: int,
+    delimiter: int,
+    cells: np.ndarray,
+    words: np.ndarray,
+    rows: np.ndarray,
+) -> int:
+    end, row, width = len(text), 0, cells.shape[1]
     while at < end and row < len(cells):
         rows[row, 0], column, filled = at, 0, False
         while True:
+            value, after = _plain_number(text, at, end)
+            if after > at and byte_at(text, after) == delimiter and column < width:  # most cells
+                cells[row, column] = value
+                at, column, filled = after + 1, column + 1, True
+                rows[row, 1] = column
+                continue
             start = at = _pass_padding(text, at, end, delimiter)
             value, quoted = np.nan, at < end and byte_at(text, at) == _QUOTE
             if at == end or byte_at(text, at) == NEWLINE:
@@ -72,7 +113,7 @@ def scan_table(
         for rest in range(column, width):
             cells[row, rest] = np.nan
         row += filled
-    return rows[:row]
+    return row
 
 
 @kernel(_nrt=False)
@@ -88,11 +129,15 @@ def _is_missing(text: np.ndarray, at: int, end: int) -> bool:
     return letters == 0 or letters == 0x6E61 or letters == 0x6E6F6E65 or letters == 0x6E756C6C
 
 
-@kernel()
 def scan_arrays(text: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """The numbers of JSON arrays that follow each other, with NaN for null. `counts` is filled
     with how many each has; its last becomes -1 if one holds anything else."""
     numbers = np.empty(len(text) // 2 + 1, np.float32)
+    return numbers[: _scan_arrays(text, counts, numbers)]
+
+
+@kernel(_nrt=False)
+def _scan_arrays(text: np.ndarray, counts: np.ndarray, numbers: np.ndarray) -> int:
     at = depth = found = array = 0
     end = len(text)
     while at < end and array < len(counts):
@@ -110,4 +155,12 @@ def scan_arrays(text: np.ndarray, counts: np.ndarray) -> np.ndarray:
             numbers[found] = value
             found += 1
             counts[array] += 1
-    return numbers[:found]
+    return found
+
+
+@kernel()
+def count_lines(text: np.ndarray) -> int:
+    lines = 1
+    for at in range(len(text)):  # several times as fast as `bytes.count`
+        lines += byte_at(text, at) == NEWLINE
+    return lines

@@ -15,7 +15,7 @@ import numpy as np
 
 from harray.errors import InputError
 from harray.skeleton.formats.arrays import array_keypoints, as_numbers
-from harray.skeleton.formats.flat_rows import unflattened
+from harray.skeleton.formats.flat_rows import HANDS, HOLISTIC_WIDTHS, POSE, unflattened
 from harray.skeleton.formats.poses import Keypoints
 from harray.skeleton.layouts.layout import MAX_JOINTS, Layout
 
@@ -67,8 +67,13 @@ def npy_frames(contents: Sequence[bytes], numbers: np.ndarray, wanted: Layout | 
     if first.flags.c_contiguous and all(
         len(content) == len(contents[0]) and content.startswith(head) for content in contents
     ):
-        whole = np.frombuffer(b"".join(contents), np.uint8).reshape(len(contents), -1)
-        stacked = whole[:, len(head) :].view(first.dtype).reshape(len(contents), *first.shape)
+        start, end, shape = len(head), len(contents[0]), first.shape
+        if len(shape) != 1 or shape[0] not in HOLISTIC_WIDTHS:
+            parts = [content[start:] for content in contents]
+        else:  # without the face, which is most of the file
+            face, hands = start + POSE * first.itemsize, end - HANDS * first.itemsize
+            parts, shape = [c[start:face] + c[hands:] for c in contents], (POSE + HANDS,)
+        stacked = np.frombuffer(b"".join(parts), first.dtype).reshape(len(contents), *shape)
     else:
         arrays = [npy_array(content) for content in contents]
         if len(shapes := {array.shape for array in arrays}) > 1:

@@ -16,7 +16,7 @@ from harray.skeleton.clip import MAX_FRAMES
 from harray.skeleton.formats.arrays import as_numbers
 from harray.skeleton.formats.columns import Columns, deeplabcut_columns, named_columns
 from harray.skeleton.formats.flat_rows import unflattened
-from harray.skeleton.formats.numbers import scan_table
+from harray.skeleton.formats.numbers import count_lines, scan_table
 from harray.skeleton.formats.poses import Keypoints, sound_ids
 from harray.skeleton.layouts.layout import Layout
 
@@ -113,7 +113,7 @@ def _cells(content: bytes, head: _Head) -> tuple[np.ndarray, np.ndarray]:
     text, width = content, len(head.headings)
     if head.delimiter == "," and content.find(b'"', head.start) >= 0:
         text = _QUOTED_DECIMAL.sub(rb'"\1.\2"', content)
-    room = min(text.count(b"\n") + 1, 2 * len(text) // width + 2)
+    room = min(count_lines(np.frombuffer(text, np.uint8)), 2 * len(text) // width + 2)
     cells = np.empty((room, width))
 
     def scan(text: bytes) -> tuple[np.ndarray, np.ndarray]:

@@ -6,12 +6,19 @@ import contextlib
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from harray.errors import InputError
-from harray.runtime.inputs.sources import PACKED, FileKind, Found, Source, reason_for
-from harray.runtime.storage.locations import digest
+from harray.runtime.inputs.sources import (
+    PACKED,
+    FileKind,
+    Found,
+    SmallFiles,
+    Source,
+    readable,
+    reason_for,
+)
 from harray.skeleton.formats.json_poses import is_openpose_frame
 from harray.skeleton.formats.ntu import CLIP_FILES
 from harray.skeleton.formats.numpy_files import NPY, is_one_frame
@@ -22,18 +29,29 @@ MAX_POSE_BYTES, MAX_PICKLE_BYTES, MAX_FRAME_BYTES = 2 << 30, 16 << 30, 4 << 20
 POSE_FILES = FileKind(
     re.compile(rf"(?i)\.(skeleton(\.npy)?|np[yz]|[ct]sv|txt|json|pkl|pickle){PACKED}"),
     MAX_POSE_BYTES,
-    re.compile(r"(?i)/(readme|licen[cs]e|classes|notes|_harray)\.\w+$"),
+    numerous=(".json", ".npy", ".txt"),
 )
 
+_NOT_POSES = re.compile(r"(?i)/(readme|licen[cs]e|classes|notes|_harray)\.\w+$")
 _PICKLE_NAME = re.compile(rf"(?i)\.(pkl|pickle){PACKED}")
-_FRAME_NAME = re.compile(rf"(?i)(?<!\d)(\d{{1,15}})(_keypoints)?\.(json|npy|txt){PACKED}")
+_PACKINGS = ("gz", "xz", "bz2")
+_FILES_TO_TELL = 200
 _GENERIC_PREFIXES = ("", "frame", "frames", "img", "image", "keypoints")
 
 
 class Recording(NamedTuple):
-    source: Source  # its file; or a stand-in with its path, name, size and stamp
-    frames: Sequence[tuple[int, Source]] = ()  # by number, if each has a file
+    source: Source  # its file; or a stand-in with its path and name, and about its size
+    numbers: Sequence[int] = ()  # of its frames, rising, if each has a file
+    files: Sequence[Source] | SmallFiles = ()  # those files
     annotation: Annotation | None = None  # if it lies in a pickle
+
+    def frame(self, place: int) -> Source:
+        if isinstance(self.files, SmallFiles):
+            return self.files.source(self.files.names[place], POSE_FILES)
+        return self.files[place]
+
+
+_Series = tuple[str, str, str]  # a folder, and what its files have before and after their numbers
 
 
 def is_skeleton_file(source: Source) -> bool:
@@ -42,64 +60,101 @@ def is_skeleton_file(source: Source) -> bool:
 
 def find_recordings(found: Found) -> list[Recording]:
     """In the order of their paths. A pickle that cannot be read is noted as skipped."""
-    recordings, numbered = list[Recording](), defaultdict(list)
-    for source in found.sources:
-        folder, _, file = source.path.rpartition("/")
-        if named := _FRAME_NAME.search(file):
-            key = folder, file[: named.start()].rstrip("_-. "), named[3].lower()
-            numbered[key].append((int(named[1]), source))
-        elif _PICKLE_NAME.search(file):
+    recordings, in_frames = list[Recording](), {}
+    for series, each in _series_in(found).items():
+        if f".{series[2].lower()}" in POSE_FILES.numerous and _are_frames(each, series[2].lower()):
+            in_frames[series] = each
+            continue
+        for source in map(each.frame, range(len(each.numbers))):
             try:
-                recordings += _pickled(source)
+                recordings += _in_file(source)
             except (InputError, PermissionError) as error:
                 found.skip(source.path, reason_for(error))
-        else:
-            recordings.append(Recording(source))
-    in_frames = {key: frames for key, frames in numbered.items() if _are_frames(frames, key[2])}
-    for key in numbered.keys() - in_frames.keys():
-        recordings += (Recording(source) for _, source in numbered[key])
     videos = Counter(_own_folder(folder) for folder, _, _ in in_frames)
-    for (folder, prefix, _), frames in in_frames.items():
-        path = _own_folder(folder)
-        # Where one folder holds several videos, the others are no single video's either.
+    # Where one folder holds several videos, the others are no single video's either.
+    are_shared = max(videos.values(), default=0) > 1
+    for (folder, before, _), each in in_frames.items():
+        path, prefix = _own_folder(folder), before.rstrip("_-. ")
         is_named = prefix.lower() not in (*_GENERIC_PREFIXES, posixpath.basename(path).lower())
-        if videos[path] > 1 or (is_named and max(videos.values()) > 1):
+        if videos[path] > 1 or (is_named and are_shared):
             path = f"{path}/{prefix or 'frames'}"
-        recordings.append(_of_frames(path, sorted(frames, key=lambda frame: frame[0])))
-    return sorted(recordings, key=lambda recording: recording.source.path)
+        size = each.source.size * len(each.numbers)
+        whole = Source(path, posixpath.basename(path), each.source.file, size, each.source.stamp)
+        recordings.append(each._replace(source=whole))
+    by_path = {recording.source.path: recording for recording in recordings}
+    return [by_path[path] for path in sorted(by_path)]
+
+
+def _series_in(found: Found) -> dict[_Series, Recording]:
+    """Each series of numbered files as if it were a recording, with its first file as `source`.
+    Files without numbers are a series with no suffix."""
+    in_folders = defaultdict(dict[str, Source])
+    for source in found.sources:
+        folder, _, name = source.path.rpartition("/")
+        in_folders[folder][name] = source
+    every = {}
+    for folder, sources in in_folders.items():
+        for key, numbers, names in _series(sources):
+            files = [sources[name] for name in names]
+            every[folder, *key] = Recording(files[0], numbers, files)
+    for local in found.numerous:
+        for (prefix, suffix), numbers, names in _series(local.names):
+            first, own = local.source(names[0], POSE_FILES), SmallFiles(local.folder, names)
+            every[first.path.rpartition("/")[0], readable(prefix), suffix] = Recording(
+                first, numbers, own
+            )
+    return every
+
+
+def _series(names: Iterable[str]) -> Iterator[tuple[tuple[str, str], Sequence[int], list[str]]]:
+    numbered = defaultdict(list)
+    for name in names:
+        stem, _, suffix = name.rpartition(".")
+        if suffix in _PACKINGS:
+            stem, _, suffix = stem.rpartition(".")
+        stem = stem.removesuffix("_keypoints")
+        prefix = stem.rstrip("0123456789")
+        number = stem[len(prefix) :]
+        numbered[(prefix, suffix) if number else ("", "")].append((int(number or 0), name))
+    for (prefix, suffix), own in numbered.items():
+        numbers, in_order = zip(*sorted(own), strict=True)
+        yield (prefix, suffix), numbers, list(in_order)
 
 
 def _own_folder(folder: str) -> str:
     return folder.removesuffix("/labels")  # where Ultralytics writes
 
 
-def _are_frames(files: Sequence[tuple[int, Source]], suffix: str) -> bool:
-    """Told by the largest, since one with nobody in it may be empty. Else by the next."""
-    for source in sorted((source for _, source in files), key=lambda source: -source.size)[:3]:
+def _are_frames(files: Recording, suffix: str) -> bool:
+    """Told by the first file that can be read and has something in it."""
+    for place in range(min(len(files.numbers), _FILES_TO_TELL)):
+        source = files.frame(place) if place else files.source
         if source.size > MAX_FRAME_BYTES:
             return False
         with contextlib.suppress(InputError, PermissionError):
             content = source.content(MAX_FRAME_BYTES)
-            if suffix == "txt":
-                return is_ultralytics_frame(content, len(files) > 1)
-            return is_one_frame(content) if content.startswith(NPY) else is_openpose_frame(content)
+            if suffix != "txt":
+                return (
+                    is_one_frame(content) if content.startswith(NPY) else is_openpose_frame(content)
+                )
+            if content.strip():
+                return is_ultralytics_frame(content, len(files.numbers) > 1)
     return False
 
 
-def _of_frames(path: str, frames: Sequence[tuple[int, Source]]) -> Recording:
-    size = sum(source.size for _, source in frames)
-    stamp = int(digest([[number, source.stamp] for number, source in frames])[:15], 16)
-    return Recording(Source(path, posixpath.basename(path), frames[0][1].file, size, stamp), frames)
-
-
-def _pickled(file: Source) -> Iterable[Recording]:
+def _in_file(file: Source) -> list[Recording]:
+    if _NOT_POSES.search(file.path):
+        return []
+    if not _PICKLE_NAME.search(file.path):
+        return [Recording(file)]
     annotations = read_annotations(file.content(MAX_PICKLE_BYTES))
     if len(annotations) == 1 and annotations[0].name == "0":  # it has no name but its file's
         return [Recording(file, annotation=annotations[0])]
     size = file.size // len(annotations)
     return [
         Recording(
-            file._replace(path=f"{file.path}/{each.name}", name=each.name, size=size), (), each
+            file._replace(path=f"{file.path}/{each.name}", name=each.name, size=size),
+            annotation=each,
         )
         for each in annotations
     ]

@@ -13,7 +13,7 @@ import numpy as np
 from harray.errors import InputError
 from harray.runtime.compiled.scanning import BYTE_ORDER_MARK, SPACE
 from harray.skeleton.clip import NoBody
-from harray.skeleton.formats.numbers import scan_table
+from harray.skeleton.formats.numbers import count_lines, scan_table
 from harray.skeleton.formats.poses import Keypoints, sound_ids
 from harray.skeleton.layouts.choice import WrongLayout
 from harray.skeleton.layouts.known import COCO17, HAND21
@@ -46,7 +46,7 @@ def ultralytics_frames(
         raise NoBody("no frame holds a usable body")
     joints, channels = _shape(len(first.strip().partition(b"\n")[0].split()), wanted)
     end = _BEFORE + joints * channels
-    room = min(text.count(b"\n"), len(text) // (2 * end)) + 2
+    room = min(count_lines(np.frombuffer(text, np.uint8)), len(text) // (2 * end)) + 2
     cells, words = np.empty((room, end + _MOST_AFTER)), np.full(end + _MOST_AFTER, -1)
     starts, widths = scan_table(np.frombuffer(text, np.uint8), 0, SPACE, cells, words).T
     ends = np.cumsum([len(content) + 1 for content in contents])

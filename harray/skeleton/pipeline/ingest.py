@@ -28,7 +28,7 @@ from harray.skeleton.layouts.layout import Layout
 from harray.skeleton.pipeline.offered import offered_clips
 from harray.skeleton.pipeline.parsing import Copies, Expected, parse_clips, require_spans_within
 
-_BYTES_A_SECOND, _FILES_A_SECOND = 200e6, 20_000
+_BYTES_A_SECOND, _FRAMES_A_SECOND = 300e6, 100_000
 
 
 def ingest(
@@ -50,16 +50,19 @@ def ingest(
     folder, places = Location.of(output), locations(sources)
     own_files = {str(Location.of(f)) for f in (labels, layout, exclude) if isinstance(f, PLACES)}
     with claim_folder(folder), find_sources(places, POSE_FILES, folder / ".unpacked") as found:
-        found.sources = [source for source in found.sources if source.path not in own_files]
-        copies = offered_clips(found, places, table, _stored_labels(folder), wanted)
+        copies = offered_clips(found, places, table, _stored_labels(folder), wanted, own_files)
         left_out = sum(copies.pop(name, None) is not None for name in excluded)
         if not copies:
             raise InputError(
                 f"no clip is usable ({'all are excluded' if left_out else found.skipped[0]})"
             )
         ClipStore.create(folder)
-        seconds = sum(s.size / _BYTES_A_SECOND + 1 / _FILES_A_SECOND for s in found.sources)
-        ends = {found.sources[0].file, found.sources[-1].file}
+        recordings = [each.recording for own in copies.values() for each in own]
+        seconds = sum(
+            r.source.size / _BYTES_A_SECOND + (len(r.numbers) or 20) / _FRAMES_A_SECOND
+            for r in recordings
+        )
+        ends = {recordings[0].source.file, recordings[-1].source.file}
         with workers_for(seconds, address, folder, *ends) as workers:
             before = _whole_part(workers, folder)
             if unwanted := excluded & before.entries.keys():
@@ -142,7 +145,8 @@ def _add(
         name: found
         for name, found in copies.items()
         if name in store.entries
-        and store.entries[name][2:] not in [each.recording.source[3:5] for each in found]
+        # The stamp of a recording in many files is only its first one's.
+        and store.entries[name][2:] not in [r.source[3:5] for *_, r in found if not r.numbers]
     }
     compared = parse_clips(workers, touched, expected, None, "Comparing with stored clips")
     _require_unchanged(store, compared)

@@ -13,7 +13,12 @@ from harray.skeleton.datasets.labelling import Labelled, by_folders, by_table
 from harray.skeleton.datasets.labels import Description
 from harray.skeleton.datasets.ntu_names import NAME_PATTERN
 from harray.skeleton.formats.files import read_recordings
-from harray.skeleton.formats.recordings import Recording, find_recordings, is_skeleton_file
+from harray.skeleton.formats.recordings import (
+    POSE_FILES,
+    Recording,
+    find_recordings,
+    is_skeleton_file,
+)
 from harray.skeleton.layouts.choice import WrongLayout
 from harray.skeleton.layouts.layout import Layout
 
@@ -26,12 +31,13 @@ def offered_clips(
     table: Mapping[str, Description] | None,
     known_labels: Collection[str | None],
     layout: Layout | None,
+    other_inputs: Collection[str],
 ) -> dict[str, list[Labelled]]:
     """By name. Only NTU's clips can have several copies."""
     roots = [readable(str(place)) for place in places]
     if table is None:
         _keep_to_ntu(found, set(roots))
-    recordings = find_recordings(found)
+    recordings = [each for each in find_recordings(found) if each.source.path not in other_inputs]
     found.require_any("file of poses", places, recordings)
     if table is None:
         labelled, unlabelled = by_folders(recordings, roots, known_labels)
@@ -55,7 +61,9 @@ def _keep_to_ntu(found: Found, named: Collection[str]) -> None:
     if not any(is_skeleton_file(s) and NAME_PATTERN.search(s.name) for s in found.sources):
         return
     kept = []
-    for source in found.sources:
+    for source in found.sources + [
+        n.source(name, POSE_FILES) for n in found.numerous for name in n.names
+    ]:
         is_own = is_skeleton_file(source)
         if is_own and not NAME_PATTERN.search(source.name):
             found.skip(source.name, "not named like S001C002P003R001A004")
@@ -63,7 +71,7 @@ def _keep_to_ntu(found: Found, named: Collection[str]) -> None:
             kept.append(source)
         elif _ARRAYS.search(source.path):
             found.skip(source.path, "it lies among NTU's own files; ingest it by itself")
-    found.sources = kept
+    found.sources, found.numerous = kept, []
 
 
 def _require_no_poses(

@@ -98,7 +98,7 @@ def _as_table(unit: Sequence[Labelled]) -> pa.Table:
         for place, each in enumerate(unit)
         for number, source in (
             (_WHOLE, each.recording.source),
-            *each.recording.frames,
+            *((n, each.recording.frame(i)) for i, n in enumerate(each.recording.numbers)),
         )
     ]
     places, owners, numbers, sources = zip(*rows, strict=True)
@@ -116,7 +116,8 @@ def _parse_table(parse: Callable[[Sequence[Labelled]], pa.Table], table: pa.Tabl
     rows, unit = zip(*keys, sources_in(table), descriptions_in(table), strict=True), []
     for _, own in groupby(rows, key=lambda row: row[0]):
         (_, name, _, source, description), *frames = own
-        unit.append(Labelled(name, description, Recording(source, [row[2:4] for row in frames])))
+        numbers, files = [row[2] for row in frames], [row[3] for row in frames]
+        unit.append(Labelled(name, description, Recording(source, numbers, files)))
     return parse(unit)
 
 
