@@ -136,9 +136,8 @@ class KeyPoseClassifier(ClassifierMixin, BaseEstimator):
         found = self.recogniser_.judge([given[index].rows for index in kept], likeness)
         if found.turned:
             first, why = next(iter(found.turned.items()))
-            turned = _listed(kept[list(found.turned)])
-            said = f"clip {turned}: turned to the training clips' axes (clip {kept[first]}: {why})"
-            warnings.warn(said, stacklevel=3)
+            said = f"clip {_listed(kept[list(found.turned)])}: turned to the training clips' axes"
+            warnings.warn(f"{said} (clip {kept[first]}: {why})", stacklevel=3)
         scores = np.zeros((len(given), len(self.classes_)), np.float32)
         all_likeness = np.full(len(given), _NOBODY)
         scores[kept], all_likeness[kept] = found.scores, found.likeness

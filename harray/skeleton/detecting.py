@@ -52,7 +52,7 @@ def detect(
         for count, given in enumerate(offer.clips("Detecting"), 1):
             found, turned = detect_in_clip(detector, given.clip)
             segments += (own := [NamedSegment(given.name, **asdict(each)) for each in found])
-            notes += [f"{given.name} was turned: {turned}"] if turned else []
+            notes += [f"{given.name}: {turned}"] if turned else []
             if page and count <= _RECORDINGS_SHOWN:
                 shown.append((given, own))
         record = Detections(

@@ -92,7 +92,7 @@ class ActionDetector(BaseEstimator):
             events += stream.feed(rows, start + len(block), tracked=False)  # type: ignore[arg-type]
         events += stream.close()
         if stream.turned:
-            warnings.warn(f"turned to the training axes: {stream.turned}", stacklevel=2)
+            warnings.warn(f"the recording's axes: {stream.turned}", stacklevel=2)
         return segments_of(events)
 
     def stream(self) -> Stream:

@@ -48,12 +48,13 @@ def _hold(tracks: np.ndarray, joints: np.ndarray) -> None:
                     joints[row, joint, axis] = joints[before, joint, axis]
 
 
-@kernel(inline="always")
+@kernel(_nrt=False)
 def _shift(body: np.ndarray, before: np.ndarray, axis: int) -> float:
     """The mean of the joints that both show."""
     total, shared = 0.0, 0
     for joint in range(len(body)):
-        if not np.isnan(moved := body[joint, axis] - before[joint, axis]):
+        moved = body[joint, axis] - before[joint, axis]
+        if not np.isnan(moved):
             total, shared = total + moved, shared + 1
     return total / max(shared, 1)
 

@@ -45,7 +45,7 @@ def live(
             yield from stream.update(None)
         if stream.turned and not is_turned:
             is_turned = True
-            complain(f"the stream is turned to the training axes: {stream.turned}")
+            complain(f"the stream's axes: {stream.turned}")
     yield from stream.close()
 
 

@@ -41,7 +41,7 @@ def predict(
             require_csv(table, overwrite)
         for batch in _batches(offer.clips("Labelling")):
             scores, likeness, turned = recogniser.judge([each.clip for each in batch])
-            notes += [f"{batch[row].name} was turned: {why}" for row, why in turned.items()]
+            notes += [f"{batch[row].name}: {why}" for row, why in turned.items()]
             for each, chances, own in zip(
                 batch, probabilities(scores, recogniser.gain), likeness, strict=True
             ):

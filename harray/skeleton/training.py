@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from harray.errors import InputError
-from harray.runtime.storage.model_file import Arrays
 from harray.skeleton.best.encoder import sample_of
 from harray.skeleton.best.training import train_best, validate_best
 from harray.skeleton.datasets import ntu_classes
@@ -71,15 +70,13 @@ def learn_conventions(
     workspace: Workspace, examples: Examples, split: Split, method: str
 ) -> tuple[Conventions, np.ndarray]:
     """From a sample of the training clips; and the limits of oddness that the sample sets."""
-    name = f"conventions-{split.name}"
-    if not (found := workspace.kept(name)):
-        fit = partial(_fit_conventions, workspace.clips, examples, method)
-        (found,) = workspace.run(fit, [split], "Conventions")
-        workspace.keep(name, found)
-    return Conventions.from_arrays(found, examples.body), found["limits"]
+    fit = partial(_fit_conventions, workspace.clips, examples, method)
+    return workspace.run(fit, [split], "Conventions")[0]
 
 
-def _fit_conventions(source: ClipSource, examples: Examples, method: str, split: Split) -> Arrays:
+def _fit_conventions(
+    source: ClipSource, examples: Examples, method: str, split: Split
+) -> tuple[Conventions, np.ndarray]:
     wanted = np.zeros_like(split.train)
     wanted[np.flatnonzero(split.train)[sample_of(int(split.train.sum()), 0)]] = True
     sample = source.in_order(wanted)
@@ -87,8 +84,7 @@ def _fit_conventions(source: ClipSource, examples: Examples, method: str, split:
     if is_the_papers_own_task(examples, method):
         conventions = replace(conventions, habits=conventions.habits._replace(selective=False))
     assert conventions.axes
-    limits = usual_limits(measures(conventions(sample), conventions.axes))
-    return conventions.arrays() | {"limits": limits}
+    return conventions, usual_limits(measures(conventions(sample), conventions.axes))
 
 
 def train_recogniser(

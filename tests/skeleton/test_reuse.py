@@ -81,7 +81,7 @@ def test_a_loaded_model_scores_as_scikit_learn_expects(home, tmp_path, method):
     assert log_loss(labels, model.predict_proba(clips)) < 0.7
 
 
-@pytest.mark.parametrize("damage", [lambda b: zeroed(b, 4096), lambda b: b[:100]])
+@pytest.mark.parametrize("damage", [lambda b: zeroed(b, len(b) // 2), lambda b: b[:100]])
 def test_damaged_key_poses_are_made_again(harray, home, tmp_path, damage):
     def sweep(run, levels):
         return harray("skeleton", "sweep", home / "data", "-o", run, *GRID[:-1], levels, "-k", "16")

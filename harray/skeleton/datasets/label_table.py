@@ -33,18 +33,22 @@ def read_labels(file: Location) -> dict[str, Description]:
     """By the file's name as the table gives it."""
     content = file.read_bytes(MAX_TABLE_BYTES)
     with naming(file):
-        tables = [rows for cells in readings(content) if (rows := _rows(cells)) is not None]
-        if not tables:
-            raise InputError("no line has the headings file and label; add them")
-        if len(tables) > 1:
-            raise InputError("two of its sheets or delimiters give a table of labels; keep one")
-        by_file = defaultdict(list)
-        for row in tables[0]:
-            by_file[row["file"].replace("\\", "/").rstrip("/")].append(row)
-        if not by_file:
-            raise InputError("it has headings, but no rows")
-        has_spans = any(row.get("start") or row.get("end") for row in tables[0])
-        return {name: _description(rows, has_spans) for name, rows in by_file.items()}
+        return parse_labels(content)
+
+
+def parse_labels(content: bytes) -> dict[str, Description]:
+    tables = [rows for cells in readings(content) if (rows := _rows(cells)) is not None]
+    if not tables:
+        raise InputError("no line has the headings file and label; add them")
+    if len(tables) > 1:
+        raise InputError("two of its sheets or delimiters give a table of labels; keep one")
+    by_file = defaultdict(list)
+    for row in tables[0]:
+        by_file[row["file"].replace("\\", "/").rstrip("/")].append(row)
+    if not by_file:
+        raise InputError("it has headings, but no rows")
+    has_spans = any(row.get("start") or row.get("end") for row in tables[0])
+    return {name: _description(rows, has_spans) for name, rows in by_file.items()}
 
 
 def _rows(cells: list[list[str]]) -> list[Row] | None:

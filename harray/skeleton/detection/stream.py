@@ -50,7 +50,7 @@ class Stream:
         self._tracker = Tracker(self._joints)
         self._people: dict[int, Person] = {}
         self._frame, self._clock, self._seconds = -1, -1.0, math.nan
-        self.turned = ""  # why somebody's joints were turned, if they were
+        self.turned = ""  # says so if the axes are not those of the training
 
     def update(self, frame: Any, time: float | None = None) -> list[Event]:
         """The events so far unreported, after one more frame.
@@ -152,7 +152,7 @@ def segments_of(events: Iterable[Event]) -> list[Segment]:
 
 
 def detect_in_clip(detector: Detector, clip: Clip) -> tuple[list[Segment], str]:
-    """A person is a track of the clip. Also why its joints were turned, if they were."""
+    """A person is a track of the clip. Also the stream's word on its axes."""
     stream, events = Stream(detector), []
     for start in range(0, len(clip.frames), BLOCK):
         rows = clip.rows(slice(start, start + BLOCK))

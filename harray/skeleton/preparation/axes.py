@@ -63,7 +63,8 @@ class Axes:
         return _distances((poses @ up).reshape(len(poses), -1), self.heights).min(axis=1)
 
     def turns(self, poses: np.ndarray, layout: Layout, wary: bool = False) -> dict[int, Turn]:
-        """For those clips that need one. A turn that will hold for a whole recording is `wary`."""
+        """For those clips that need one. A turn that will hold for a whole recording is `wary`:
+        someone may begin it lying down, so another axis is only pointed out."""
         ups = np.tile(self.up, (len(poses), 1))
         doubtful = np.flatnonzero(spine_direction(poses, layout) @ self.up < _UPRIGHT)
         if len(doubtful):
@@ -81,19 +82,25 @@ class Axes:
         wanted = np.flatnonzero(
             (ups != self.up).any(axis=1) | (hands < (1 + wary) * self.limits[2])
         )
-        return {i: self._turn(poses[i], ups[i], hands[i], layout) for i in wanted.tolist()}
+        turns = {i: self._turn(poses[i], ups[i], hands[i], layout) for i in wanted.tolist()}
+        for index in np.flatnonzero(wary & (ups @ self.up == 0)).tolist():
+            note = f"it is taken as it is, though at first {self._difference(ups[index])}"
+            turns[index] = Turn(np.eye(3, dtype=np.float32), note)
+        return turns
+
+    def _difference(self, up: np.ndarray) -> str:
+        names = (_DIRECTION_NAMES[(_DIRECTIONS @ each).argmax()] for each in (up, self.up))
+        return "it had {} up, and the training clips {}".format(*names)
 
     def _turn(self, pose: np.ndarray, up: np.ndarray, hand: float, layout: Layout) -> Turn:
         matrix, note = np.eye(3, dtype=np.float32), "its axes were of the other hand"
         if (up != self.up).any():
-            matrix, hand = _reflection(up - self.up), -hand
-            names = (_DIRECTION_NAMES[(_DIRECTIONS @ each).argmax()] for each in (up, self.up))
-            note = "it had {} up, and the training clips {}".format(*names)
+            matrix, hand, note = _reflection(up - self.up), -hand, self._difference(up)
         if hand < self.limits[2]:  # mirrored so that it faces as the training clips do
             across = _across(pose, layout).mean(axis=0) @ matrix
             mirrors = [_reflection(axis) for axis in np.eye(3) if not axis @ self.up]
             matrix = matrix @ max(mirrors, key=lambda mirror: across @ mirror @ self.across)
-        return Turn(matrix, note)
+        return Turn(matrix, f"it was turned, since {note}")
 
 
 def _reflection(normal: np.ndarray) -> np.ndarray:
