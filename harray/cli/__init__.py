@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import io
 import json
 import os
 import sys
@@ -47,6 +48,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # users' names may lie outside its encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments.stdout = sys.stdout
     with contextlib.redirect_stdout(sys.stderr):  # whatever libraries print stays out of the result
         result = arguments.run(arguments)

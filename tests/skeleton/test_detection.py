@@ -61,7 +61,7 @@ def test_the_decoder_on_a_case_worked_by_hand():
     frames = np.arange(23)[:, None] + [0.0, 1.0]
     events = Decoder(np.array([10.0]))(np.array(first)[:, None], progress, frames)
     assert events[["ends", "start", "end"]].tolist() == [
-        *((False, 6, 10), (True, 6, 13), (False, 14, 18), (True, 14, 18))
+        *((False, 6, 9), (True, 6, 13), (False, 14, 17), (True, 14, 18))
     ]
     assert events["probability"][1] == pytest.approx(6 / 7)
 

@@ -60,7 +60,7 @@ def test_a_table_as_spreadsheets_save_it(content, tmp_path):
 
 
 def test_spans_and_a_recording_without_any(tmp_path):
-    found = labels_in(SPANS.replace("3,6", "3.0,6"), tmp_path)
+    found = labels_in(SPANS.replace("3,6", "3.0,6.0E+00").replace("wave", "wave\xa0"), tmp_path)
     assert [each.spans for each in found.values()] == [(Span(0, 3, "wave"), Span(3, 6, "bow")), ()]
 
 

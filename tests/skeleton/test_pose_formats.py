@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks import pose_files
 from harray.errors import InputError
-from harray.skeleton import read_ntu, read_poses
+from harray.skeleton import Layout, read_ntu, read_poses
 from harray.skeleton.layouts.known import BODY25, COCO17, HAND21, HOLISTIC75, KINECT2, KNOWN
 from tests.skeleton.clips import one_person_text, standing
 from tests.skeleton.poses import coco_clips
@@ -106,6 +106,7 @@ def test_mediapipes_hands_are_kept_and_can_be_read_alone(tmp_path):
         re.sub(r"[^,\n]+", lambda cell: f'"{cell[0].replace(".", ",")}"', TABLE),
         TABLE.replace("nose_x,nose_y,tail_x,tail_y", "Nose X,Nose Y,xTail,yTail"),
         TABLE.replace("frame", "time").replace("\n1,", "\n0.033,").replace("\n2,", "\n0.067,"),
+        "Report,,,,\n" + TABLE.replace("_y\n", "_y\n,px,px,px,px\n").replace("\n1,", "\n,,,,\n1,"),
         TABLE + "1,1.75,2.5,3.5,4\n",
         "".join(f"{line},note\n" for line in TABLE.splitlines()),
     ],
@@ -133,6 +134,8 @@ def test_numbered_and_unnamed_columns(first, names, tmp_path):
         (TABLE.replace(",3.5,4", ",3.5"), "line 3 has 4 cells"),
         (TABLE.replace("2.5", "2,5"), "line 3 has 6 cells"),
         (TABLE.replace(",", "\t").replace("2.5", "1,250"), "line 3: '1,250'"),
+        ("x0;y0;x1;y1\n998;5;6;7\n1,002;5;6;8\n", "line 3: '1,002'"),
+        (TABLE.replace("\n1,", "\n,"), "row 2 has no frame"),
         (TABLE.replace("tail_y", "paw_y"), "no column for the y of joint tail"),
         (TABLE.replace("\n2,", "\n99999999,"), "limit"),
         (TABLE.encode("utf-16"), "UTF-8"),
@@ -162,6 +165,12 @@ def test_an_array_that_does_not_tell_its_layout_gets_the_choices(shape, message,
     np.save(tmp_path / "a.npy", np.random.default_rng(0).normal(size=shape))
     with pytest.raises(InputError, match=message):
         read_poses(tmp_path / "a.npy")
+
+
+def test_an_empty_row_is_a_frame_and_a_joint_may_lack_a_confidence(tmp_path):
+    text = "x0,y0,c0,x1,y1,x2,y2\n1,2,0.1,3,4,5,6\n,,,,,,\n1,2,0.5,3,4,5,6\n,,,,,,\n"
+    found = read_poses(write(tmp_path / "t.csv", text), Layout(parts={"all": range(3)}))
+    np.testing.assert_equal(found.joints[:, 0, :, 2], [[np.nan, 1, 1], [np.nan] * 3, [0.5, 1, 1]])
 
 
 def test_ntus_text_reads_as_with_read_ntu(tmp_path):

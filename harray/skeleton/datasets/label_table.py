@@ -26,7 +26,11 @@ _HEADINGS = {
     "end": ("end", "end frame"),
 }
 _MOST_LINES_ABOVE = 50
-_WHOLE = re.compile(r"(\d{1,9})([.,]0{1,2})?|(\d{1,3}([ '\u00a0\u202f]\d{3})+)", re.ASCII)
+_GROUPING = "[ '\\u00a0\\u202f]"
+# 1,200 and 1.200 might be seconds.
+_WHOLE = re.compile(
+    rf"\d+([.,]0{{1,2}})?|\d(\.\d+)?[eE]\+?\d+|\d{{1,3}}({_GROUPING}\d{{3}})+", re.ASCII
+)
 
 
 def read_labels(file: Location) -> dict[str, Description]:
@@ -79,7 +83,7 @@ def _columns(headings: Sequence[str]) -> dict[str, int]:
 
 
 def _row(cells: list[str], line: int, columns: dict[str, int], headings: list[str]) -> Row | None:
-    is_remark = bool(cells) and cells[0].startswith("#") and not any(cells[1:])
+    is_remark = bool(cells) and cells[0].startswith(("#", "```")) and not any(cells[1:])
     if not any(cells) or cells == headings or is_remark:
         return None
     if any(cells[len(headings) :]):
@@ -90,6 +94,7 @@ def _row(cells: list[str], line: int, columns: dict[str, int], headings: list[st
         raise InputError(f"line {line} names no file")
     if "\n" in row["file"] + row["label"]:
         raise InputError(f"line {line} runs on into the next; check its quotes")
+    row |= {key: " ".join(row[key].split()) for key in ("label", "group") if key in row}
     if row.get("split") and row["split"].lower() not in SIDES:
         raise InputError(f"line {line}: the split is train or test, not {row['split']!r}")
     return row | {"split": SIDES.get(row.get("split", "").lower(), ""), "line": str(line)}
@@ -130,9 +135,13 @@ def _spans(rows: Sequence[Row]) -> tuple[Span, ...]:
 
 
 def _frame(row: Row, key: str) -> int:
-    found = _WHOLE.fullmatch(row[key])
-    if not found or (frame := int(re.sub(r"\D", "", found[1] or found[3])[:10])) > MAX_FRAMES:
+    frame = (
+        float(re.sub(_GROUPING, "", row[key]).replace(",", "."))
+        if _WHOLE.fullmatch(row[key])
+        else -1.0
+    )
+    if not (0 <= frame <= MAX_FRAMES and frame.is_integer()):
         raise InputError(
             f"line {row['line']}: the {key} is a frame's number, such as 1200, not {row[key]!r}"
         )
-    return frame
+    return int(frame)

@@ -16,9 +16,9 @@ from harray.skeleton.detection.takes import Take
 _STRETCHES, _STEPS = 16, 128
 _AROUND_AN_ACTION = 0.3  # of the stretches
 # Standard deviations: of logarithms for the first four, then in radians and in bone lengths.
-_PACE, _CHANGE_OF_PACE, _TRAVEL, _PROPORTIONS = 0.3, 0.2, 0.35, 0.07
-_VIGOUR, _TURN, _TILT, _BUILD = 0.2, 0.3, 0.18, 0.1
-_JITTER, _JITTERED = 0.03, 0.25  # at most, in bone lengths; and the share of stretches
+_PACE, _CHANGE_OF_PACE, _TRAVEL, _PROPORTIONS = 0.38, 0.3, 0.45, 0.12
+_VIGOUR, _TURN, _TILT, _BUILD = 0.3, 0.5, 0.35, 0.17
+_JITTER, _JITTERED = 0.1, 0.5  # at most, in bone lengths; and the share of stretches
 
 
 class Batch(NamedTuple):
@@ -38,7 +38,7 @@ class Batches:
         self._spans = [(index, *span) for index, take in enumerate(takes) for span in take.spans]
         self._ends = np.cumsum([len(take.joints) for take in takes])
         self._depth = np.array([1, 1, any(take.joints[..., 2].any() for take in takes)], np.float32)
-        self._turns = np.where(up, _TURN, _TILT) if self._depth[2] else np.array([0, 0, _TILT])
+        self._turns = np.where(up, _TURN, _TILT) if self._depth[2] else np.array([0, 0, _TILT / 2])
         usual = np.median([end - start for _, start, end, _ in self._spans])
         self._targets = [_targets(take, float(usual)) for take in takes]
 

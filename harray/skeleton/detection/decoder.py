@@ -11,7 +11,7 @@ import numpy as np
 from harray.runtime.compiled.kernels import kernel
 
 _EVEN = 0.25  # the probability that counts neither for a class nor against it
-_TO_START, _TO_END = 0.35, 0.3  # shares of a short action of the class, if every step were sure
+_TO_START, _TO_END = 0.25, 0.3  # shares of a short action of the class, if every step were sure
 _BEGUN_AGAIN = 0.55  # a fall in the progress, by which a repeated action is told from a long one
 
 EVENT = np.dtype(

@@ -73,7 +73,8 @@ def deeplabcut_columns(rows: dict[str, list[str]]) -> Columns:
     bodies = [_alike({name: own[name] for name in names}) for own in animals.values()]
     if len({len(joints[0]) for joints, _ in bodies}) > 1:
         raise InputError("its animals do not have the same coordinates")
-    return Columns([joints for joints, _ in bodies], names, bodies[0][1], frame=0)
+    frame = [cell.lower() for cell in rows["coords"]].index("coords")
+    return Columns([joints for joints, _ in bodies], names, bodies[0][1], frame=frame)
 
 
 def _add(own: dict[int, int], channel: int, column: int, heading: str) -> None:
@@ -82,11 +83,11 @@ def _add(own: dict[int, int], channel: int, column: int, heading: str) -> None:
 
 
 def _alike(joints: dict[str, dict[int, int]]) -> tuple[list[list[int]], str | None]:
-    """Each joint's columns, and what a third is. A confidence that only some have is left out."""
+    """Each joint's columns, and what a third is. A confidence that only others have is -1."""
     has_depth = any(2 in own for own in joints.values())
     for name, own in joints.items():
         if missing := [axis for axis in range(2 + has_depth) if axis not in own]:
             raise InputError(f"it has no column for the {'xyz'[missing[0]]} of joint {name}")
-    kept = [*range(2 + has_depth), *([3] if all(3 in own for own in joints.values()) else [])]
-    columns = [[own[channel] for channel in kept] for own in joints.values()]
+    kept = [*range(2 + has_depth), *([3] if any(3 in own for own in joints.values()) else [])]
+    columns = [[own.get(channel, -1) for channel in kept] for own in joints.values()]
     return columns, None if has_depth else "confidence"

@@ -40,7 +40,7 @@ class _Frame(msgspec.Struct, gc=False):
 
     people: list[_Person] | None = None
     instances: list[_Instance] | None = None
-    frame_id: int | None = None
+    frame_id: float | None = None
 
 
 class _About(msgspec.Struct):
@@ -77,7 +77,7 @@ def json_keypoints(content: bytes, wanted: Layout | None) -> Keypoints:
     frames = document
     if isinstance(document, _Document):
         frames, names = document.instance_info or [document], document.meta_info.keypoint_id2name
-    given = [frame.frame_id for frame in frames]
+    given: list[Any] = [frame.frame_id for frame in frames]
     if None in given:
         given = list(range(len(frames)))
     if frames and max(given) - min(given) >= MAX_FRAMES:

@@ -112,7 +112,7 @@ def _scan_table(
         at += 1
         for rest in range(column, width):
             cells[row, rest] = np.nan
-        row += filled
+        row += filled or column > 1
     return row
 
 

@@ -39,7 +39,7 @@ def is_ultralytics_frame(content: bytes, of_many: bool) -> bool:
 def ultralytics_frames(
     contents: Sequence[bytes], numbers: np.ndarray, wanted: Layout | None
 ) -> Keypoints:
-    contents = [content.removeprefix(BYTE_ORDER_MARK) for content in contents]
+    contents = [content.removeprefix(BYTE_ORDER_MARK).replace(b"\r", b"\n") for content in contents]
     text = b"\n".join(contents)
     first = next((content for content in contents if content.strip()), None)
     if first is None:
