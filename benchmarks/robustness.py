@@ -1,5 +1,6 @@
 """`best` on real clips that are spoiled as users' clips are, and on classes that it never saw."""
 
+import itertools
 import warnings
 
 import numpy as np
@@ -35,20 +36,23 @@ def spoiled(data, ways):
         yield {"clips": name, **figures, "all spoiled": accuracy(fitted(changed), changed)}
 
 
-def unknown(data):
+def unknown(data, with_groups):
     """Each quarter of the classes is held out in turn."""
     random = np.random.default_rng(0)
     classes = random.permutation(np.unique(data.labels))
     for name, folds in data.tests.items():
         figures = []
-        for quarter, tests in ((q, folds[q % len(folds)]) for q in range(4)):
+        for quarter, tests in itertools.product(range(4), folds):
             known = ~np.isin(data.labels, classes[quarter::4])
             trains = known & ~tests
             model = KeyPoseClassifier(layout=data.layout)
-            model.fit(picked(data.clips, trains), data.labels[trains])
+            groups = data.subjects[trains] if with_groups else None
+            model.fit(picked(data.clips, trains), data.labels[trains], groups)
             likeness = model.score_samples(picked(data.clips, tests))
             clips = [spoiling.seen_joints(clip) for clip in picked(data.clips, tests)]
-            jitter = 0.01 * np.median([np.nanstd(clip[0, :, :2], axis=0).max() for clip in clips])
+            jitter = 0.01 * np.median(
+                [np.nanstd(clip[..., :2], axis=(0, 1)).max() for clip in clips]
+            )
             figures.append([
                 roc_auc_score(known[tests], likeness),
                 (likeness[known[tests]] >= 0).mean(),
@@ -57,7 +61,9 @@ def unknown(data):
                 model.is_known([spoiling.noise(clip, random) for clip in clips]).mean(),
             ])  # fmt: skip
         names = "AUROC", "known clips", "unknown", "still", "noise"
-        yield {"set": name} | dict(zip(names, np.mean(figures, axis=0), strict=True))
+        yield {"set": name, "groups": with_groups} | dict(
+            zip(names, np.mean(figures, axis=0), strict=True)
+        )
 
 
 def shrec_gestures():
@@ -68,7 +74,7 @@ def shrec_gestures():
             rows += [(joints[start:end], label, side == "test") for start, end, label in spans]
     clips, labels, tests = zip(*rows, strict=True)
     folds = {"SHREC'21's gestures, trimmed": [np.array(tests)]}
-    return TrimmedSet(clips, np.array(labels), None, None, "leap20", folds)
+    return TrimmedSet(clips, np.array(labels), np.arange(len(clips)), None, "leap20", folds)
 
 
 def run():
@@ -99,4 +105,4 @@ def run():
     ]
     yield from spoiled(penn_action(), ways)
     for data in (*all_sets(), shrec_gestures()):
-        yield from unknown(data)
+        yield from (*unknown(data, True), *unknown(data, False))

@@ -60,7 +60,7 @@ def with_passer_by(clip, other, random):
 
 def with_idle_ends(clip, random, frames=150, jitter=0.005):
     """The first and the last pose are held, with jitter in the clip's own unit."""
-    clip = one_person(clip)
+    clip = clip[np.isfinite(clip).reshape(len(clip), -1).any(axis=1)]
     before, after = (
         pose + random.normal(0, jitter, (frames, *pose.shape)) for pose in (clip[0], clip[-1])
     )

@@ -32,7 +32,7 @@ _TAKEN_FOR_UNKNOWN = 0.04  # of the held-out training clips
 _FEWEST_FOR_A_QUANTILE = 50
 # New people score lower than held-out clips of known ones: down to this share of the way from the
 # usual second score to the usual first.
-_NEW_PEOPLE_REACH = 0.27
+_NEW_PEOPLE_REACH = {"paper": 0.25, "best": 0.37}
 
 
 def examples_of(labels: np.ndarray, groups: np.ndarray | None, body: Body) -> Examples:
@@ -95,20 +95,20 @@ def train_recogniser(
     prepared = workspace.prepared(Conventions.plain(examples.body) if is_plain else conventions)
     fit = _TRAIN[settings.method](prepared, examples, split, settings, seed)
     classes = [examples.labels[index] for index in examples.trained(split)]
-    threshold = _threshold(fit.held_out.scores, examples.holds_out_groups(split))
+    threshold = _threshold(fit.held_out.scores, settings.method, examples.holds_out_groups(split))
     familiarity = Familiarity(np.array([threshold]), limits)
     chosen = settings.cell() | {"seed": seed}
     return Recogniser(fit.model, conventions, familiarity, classes, fit.gain, chosen), fit
 
 
-def _threshold(held_out: np.ndarray, of_new_people: bool) -> float:
+def _threshold(held_out: np.ndarray, method: str, of_new_people: bool) -> float:
     if not len(held_out):
         return float(np.finfo(np.float16).min)
     runner_up, top = np.sort(held_out, axis=1)[:, -2:].T
     threshold = np.quantile(top, _TAKEN_FOR_UNKNOWN)
     if not of_new_people or len(top) < _FEWEST_FOR_A_QUANTILE:
         low, high = np.median(runner_up), np.median(top)
-        threshold = min(threshold, low + _NEW_PEOPLE_REACH * (high - low))
+        threshold = min(threshold, low + _NEW_PEOPLE_REACH[method] * (high - low))
     return float(threshold)
 
 

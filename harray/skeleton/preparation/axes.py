@@ -16,7 +16,7 @@ from harray.skeleton.layouts.layout import Layout
 _DIRECTIONS = np.concatenate([np.eye(3), -np.eye(3)]).astype(np.float32)
 _DIRECTION_NAMES = ("+x", "+y", "+z", "-x", "-y", "-z")
 _MOMENTS, _MOST_EXAMPLES = 3, 400
-_UPRIGHT, _MUCH_NEARER = 0.75, 0.55
+_UPRIGHT, _MUCH_NEARER, _FEWEST_VOTES = 0.75, 0.55, 3
 _FEWEST_TO_TELL, _AGREEMENT, _CLEAR, _OTHER_HAND = 20, 0.9, 0.3, -0.45
 
 
@@ -78,6 +78,10 @@ class Axes:
             odd = np.where(is_reversed & (not wary), 2 * self.limits[0], 1.5 * self.limits[1])
             better = (tried.min(axis=0) < _MUCH_NEARER * own) & (own > odd)
             ups[doubtful[better]] = _DIRECTIONS[tried.argmin(axis=0)[better]]
+            # Someone lying down may fit either way up. Where most clips agree, they decide.
+            votes = np.bincount(tried.argmin(axis=0)[better], minlength=1)
+            if votes.max() >= _FEWEST_VOTES and 2 * votes.max() > len(poses):
+                ups[doubtful] = _DIRECTIONS[votes.argmax()]
         hands = _forward(poses, layout) @ self.front
         wanted = np.flatnonzero(
             (ups != self.up).any(axis=1) | (hands < (1 + wary) * self.limits[2])
