@@ -104,7 +104,9 @@ def reading(write, plain, frames):
         times = fastest(
             30 if frames < 1000 else 3, **{n: lambda f=f: f(path) for n, f in calls.items()}
         )
-    return {"format": write.__name__, "read_poses of frames": frames, **ratios(times)}
+        size = sum(map(os.path.getsize, in_order(path) or [path]))
+    speed = {"MB/s": size / 1e6 / times["harray"]}
+    return {"format": write.__name__, "read_poses of frames": frames, **ratios(times), **speed}
 
 
 def ingesting(write, plain, clips):
@@ -119,7 +121,22 @@ def ingesting(write, plain, clips):
         return {"format": write.__name__, "ingest of clips": clips, **ratios(fastest(3, **calls))}
 
 
+def disk():
+    """Of one large file that is not in the page cache."""
+    with scratch() as folder, open(Path(folder, "file"), "w+b", buffering=0) as file:
+        file.write(os.urandom(1 << 20) * 500)
+        os.fsync(file.fileno())
+
+        def read():
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            file.seek(0)
+            file.read()
+
+        return {"disk MB/s": 500 * 2**20 / 1e6 / fastest(3, read=read)["read"]}
+
+
 def run():
+    yield disk()
     for write, plain in PLAIN.items():
         yield from (reading(write, plain, frames) for frames in (100, 20_000))
         yield from (ingesting(write, plain, clips) for clips in (40, 400))

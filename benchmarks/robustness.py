@@ -86,8 +86,9 @@ def run():
     def in_coco(clip, random):
         return spoiling.in_pixels(clip[:, :, spoiling.KINECT2_AS_COCO], random)
 
+    legs = spoiling.KINECT2_LEGS
     ways = [
-        ("NTU in 2D, legs hidden", spoiling.in_pixels, lambda c, o, r: spoiling.hidden(c, spoiling.KINECT2_LEGS)),
+        ("NTU in 2D, legs hidden", spoiling.in_pixels, lambda c, o, r: spoiling.hidden(c, legs)),
         ("NTU, a passer-by", same, spoiling.with_passer_by),
         ("NTU, y down", same, lambda c, o, r: c * [1, -1, 1]),
         ("NTU, z up", same, lambda c, o, r: c[..., [0, 2, 1]]),

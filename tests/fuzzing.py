@@ -1,4 +1,4 @@
-"""Mutation fuzzing of the parsers. `python -m tests.fuzzing COUNT [NAME ...]` adds bounds checks."""
+"""Mutation fuzzing. `python -m tests.fuzzing COUNT [NAME ...]` adds bounds checks."""
 
 import os
 import random

@@ -1,16 +1,22 @@
 """The scripts in the manual and in jobs/ really run."""
 
+import itertools
 import re
 import runpy
 import shutil
 import sys
+from types import SimpleNamespace
 
 import pytest
+import torch
 
+from benchmarks import pose_files
 from harray import skeleton, soccer
+from harray.skeleton.layouts.choice import chosen_layout
 from harray.soccer.rating.models import SAMPLE_MATCHES
+from tests.skeleton.poses import coco_clips
 from tests.soccer.scripted import install_server, install_team
-from tests.support import ROOT
+from tests.support import ROOT, write
 
 DATASETS, SEARCH = re.findall(r"```python\n(.*?)```", (ROOT / "docs/ray.md").read_text(), re.S)
 
@@ -50,6 +56,36 @@ def test_filtering_and_mapping_both_datasets(home, capsys):
     logs = [soccer.read_log(file) for file in home.glob("matches/frames/*")]
     along = [x for log in logs for x in log.positions[log.play_modes == "play_on", 0, 0]]
     assert share == pytest.approx(sum(x > 17.5 for x in along) / len(along))
+
+
+def examples_in(page, language="python"):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+
+
+def test_the_examples_for_ones_own_poses(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for index, (clip, label) in enumerate(zip(*coco_clips(range(5)), strict=True)):
+        pose_files.mmpose(tmp_path / "clips" / label / f"take{index}", clip)
+    shutil.copytree("clips/wave", "walk")
+    skeleton.ingest("clips", "data")
+    for page in ("poses.md", "layouts.md", "skeletons.md"):
+        run_script(*examples_in(page))
+    assert capsys.readouterr().out.endswith("[ True]\n")
+    assert chosen_layout(
+        write(tmp_path / "mouse.json", *examples_in("layouts.md", "json"))
+    ).pairs == ((1, 2),)
+
+    offline, webcam = examples_in("detection.md")
+    run_script(offline.replace("ActionDetector()", "ActionDetector(k=32, updates=300)"))
+    assert capsys.readouterr().out.split()[3] == "bow"
+    # A stand-in for Ultralytics, whose results hold a tensor of (people, 17, 3).
+    frames = [*torch.tensor(coco_clips([0])[0][1]), *[torch.zeros(0, 17, 3)] * 70]
+    results = [SimpleNamespace(keypoints=SimpleNamespace(data=frame)) for frame in frames]
+    monkeypatch.setitem(
+        sys.modules, "ultralytics", SimpleNamespace(YOLO=lambda name: lambda **options: results)
+    )
+    exec(webcam.replace("time.monotonic()", "next(clock)"), {"clock": itertools.count(0, 1 / 30)})
+    assert capsys.readouterr().out == "start 0 bow\nend 0 bow\n"
 
 
 def test_a_sweep_with_tunes_own_random_search_and_asha():

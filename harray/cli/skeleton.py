@@ -78,7 +78,7 @@ def _add_training(
     either.add_argument("--k-per-class", type=list_of(int), metavar="K,K,...", help=each)
     add("--seeds", type=int, metavar="N", help="repeat with N seeds, and give the mean and spread")
     add("--class-weight", choices=["balanced"], help="make each class weigh as much as any other")
-    add("--updates", type=int, metavar="N", help="of a detector's weights (default: 800 to 8000)")
+    add("--updates", type=int, metavar="N", help="of a detector's weights (default: 800 to 5000)")
 
 
 def _add_sweep(group: Commands) -> None:

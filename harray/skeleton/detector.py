@@ -36,7 +36,7 @@ class ActionDetector(BaseEstimator):
     layout : a layout's name, its file or a `Layout`; by default the recordings tell it
     random_state : int, RandomState or None
     k, levels, C : the network's channels, its levels, and the inverse of its weight decay
-    updates : of the network's weights; by default from 800 to 8,000, by the number of spans
+    updates : of the network's weights; by default from 800 to 5,000, by the number of spans
     frame_rate : of the training recordings. It matters only to a stream that is given times
     """
 

@@ -113,7 +113,7 @@ def test_dropped_frames_and_a_changing_rate(detector):
 
 
 def test_someone_who_leaves_ends_their_action_and_is_forgotten(detector):
-    stream, (start, end, label) = detector.stream(), TRUTH[0][0]
+    stream, (_, end, label) = detector.stream(), TRUTH[0][0]
     visit, sizes = [*TEST[0][: end - 5], *[None] * 70], []
     for person in range(4):
         (found,) = segments_of(event for frame in visit for event in stream.update(frame))

@@ -24,7 +24,7 @@ from harray.skeleton.preparation.unseen import Completion
 Spans = Sequence[tuple[int, int, Any]]
 
 MAX_UPDATES = 1_000_000
-_UPDATES_A_SPAN, _FEWEST_UPDATES, _MOST_UPDATES = 20, 800, 8000
+_UPDATES_A_SPAN, _FEWEST_UPDATES, _MOST_UPDATES = 10, 800, 5000
 _STEPS_AN_ACTION = 25
 _SHORT = 0.25  # the quantile of a class's lengths
 _WINDOWS, _WINDOW = 1000, 36  # of the recordings, in frames, that show their axes

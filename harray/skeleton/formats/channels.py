@@ -52,7 +52,7 @@ def _third_channel(values: np.ndarray) -> tuple[float, float, bool, float, float
 
 @kernel()
 def coordinates(values: np.ndarray, confident: bool) -> np.ndarray:
-    """(rows, joints, 3), with an x of NaN for a joint of low confidence and a depth of zero in 2D."""
+    """(rows, joints, 3), with an x of NaN where the confidence is low, and no depth in 2D."""
     rows, count, channels = values.shape
     joints, has_depth = np.empty((rows, count, 3), np.float32), channels - confident == 3
     given, flat = values.reshape(rows * count, channels), joints.reshape(rows * count, 3)

@@ -109,7 +109,7 @@ def parse_frames(contents: list[bytes], numbers: Sequence[int], wanted: Layout |
         raise InputError(f"beyond the limit of {MAX_FRAMES:,} frames")
     frames, sample = np.array([number - numbers[0] for number in numbers]), max(contents, key=len)
     if not np.diff(frames).all():
-        raise InputError(f"two of its files are frame {numbers[np.diff(frames).argmin()]}")
+        raise InputError(f"two of its files are frame {numbers[int(np.diff(frames).argmin())]}")
     if sample.startswith(NPY):
         return _with_a_body(npy_frames(contents, frames, wanted), wanted)
     if _JSON.match(sample):

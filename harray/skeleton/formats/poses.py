@@ -87,6 +87,8 @@ def poses_of(found: Keypoints, wanted: Layout | None, flat: bool = False) -> Pos
     layout, order = _layout_and_order(found, wanted)
     confident = has_confidence(found.values, found.third, "confidence" if flat else layout.third)
     values = found.values
+    if confident and not (values[:1, :, -1] > 0).any() and not (values[..., -1] > 0).any():
+        values, confident = values[..., :-1], False  # its writer left them all at zero
     if order is not None and order != list(range(values.shape[1])):
         values = np.where(np.array(order)[:, None] < 0, np.float32(np.nan), values[:, order])
     values, (ids, tracks) = np.require(values, np.float32, "C"), _numbered(found)

@@ -88,7 +88,7 @@ def find_recordings(found: Found) -> list[Recording]:
 def _series_in(found: Found) -> dict[_Series, Recording]:
     """Each series of numbered files as if it were a recording, with its first file as `source`.
     Files without numbers are a series with no suffix."""
-    in_folders = defaultdict(dict[str, Source])
+    in_folders: dict[str, dict[str, Source]] = defaultdict(dict)
     for source in found.sources:
         folder, _, name = source.path.rpartition("/")
         in_folders[folder][name] = source
