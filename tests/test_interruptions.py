@@ -29,6 +29,9 @@ COMMANDS = {
     "skeleton sweep best": "skeleton sweep {home}/few --method best -k 2 --levels 2,3 -o {out}/run",
     "skeleton train": "skeleton train {home}/few -k 4 -o {out}/model",
     "skeleton train paper": "skeleton train {home}/data --method paper -k 4 -o {out}/model",
+    "skeleton train detector": (
+        "skeleton train {home}/few --method detector -k 16 --updates 100 -o {out}/model"
+    ),
     "soccer play": (
         "soccer play --left {home}/A --right {home}/B --server {home}/server -n 12 "
         "--option cycle_seconds=0.02 -o {out}/matches"
@@ -40,7 +43,7 @@ COMMANDS = {
     "soccer train paper": f"soccer train {{sample}} --method paper {SMALL} -o {{out}}/model",
 }
 # These say how the work went, not what it gave.
-INCIDENTAL = {"seconds", "node", "new", "failed", "report", "model", "folder", "checksum"}
+INCIDENTAL = {"seconds", "node", "new", "failed", "report", "model", "table", "folder", "checksum"}
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +62,7 @@ def home(ray, tmp_path_factory):
 
 def essence(value):
     if isinstance(value, dict):
-        named = "table" in value  # a row's "model" is its name
+        named = "table" in value and "kind" not in value  # a row's "model" is its name
         return {k: essence(v) for k, v in value.items() if named or k not in INCIDENTAL}
     return [essence(each) for each in value] if isinstance(value, list) else value
 

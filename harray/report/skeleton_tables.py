@@ -46,9 +46,9 @@ def detections(counts: DetectionCounts) -> str:
 
 def finding(cell: TestedCell) -> str:
     if cell.detection:
-        return f"{cell.protocol}: {detections(cell.detection)}."
+        return f"{detections(cell.detection)} ({cell.protocol})."
     right = round((cell.accuracy or 0) * cell.test_clips)
-    return f"{cell.protocol}: {right:,} of {cell.test_clips:,} clips got the right label."
+    return f"{right:,} of {cell.test_clips:,} clips got the right label ({cell.protocol})."
 
 
 def grid_table(title: str, cells: Sequence[Cell]) -> Table:

@@ -10,7 +10,7 @@ import numpy as np
 
 from harray.errors import InputError
 from harray.results.base import Skipped
-from harray.runtime.inputs.sources import distinct_names, find_sources, reason_for
+from harray.runtime.inputs.sources import Source, distinct_names, find_sources, reason_for
 from harray.runtime.progress import Progress
 from harray.runtime.storage.folders import MANIFEST
 from harray.runtime.storage.locations import Location, Where, locations
@@ -80,6 +80,7 @@ class Offer:
 
     def _in_files(self, places: Sequence[Location], title: str) -> Iterator[Given]:
         with find_sources(places, POSE_FILES) as found:
+            self._require_no_poses([s for s in found.sources if s.path in self._outputs])
             found.sources = [source for source in found.sources if source.path not in self._outputs]
             recordings = self._without_copies(find_recordings(found))
             found.require_any("file of poses", places, recordings)
@@ -99,6 +100,12 @@ class Offer:
                             or not among_ntu
                         ):
                             self.skipped.append(Skipped(name, reason_for(error)))
+
+    def _require_no_poses(self, outputs: Sequence[Source]) -> None:
+        """An output may lie in a folder of inputs, but not be one."""
+        for (source, *_), poses in read_recordings(map(Recording, outputs), self._layout):
+            if isinstance(poses, Poses | WrongLayout):
+                raise InputError(f"{source.path} is an input of this command; name another output")
 
     def _given(self, name: str, path: str, poses: Poses | InputError) -> Given:
         if isinstance(poses, InputError):

@@ -1,6 +1,8 @@
 import io
+import os
 import shutil
 
+import numpy as np
 import openpyxl
 import pytest
 
@@ -127,6 +129,17 @@ def test_ingesting_again_takes_new_labels_and_adds_no_clip_twice(tmp_path):
     again = skeleton.ingest(tmp_path / "set", tmp_path / "data")
     assert (again["new"], again["relabelled"], again["classes"]) == (1, 1, {"nod": 1, "wave": 2})
     assert skeleton.ingest(tmp_path / "set" / "wave", tmp_path / "data")["clips"] == 3
+
+
+def test_another_clip_of_the_same_name_size_and_time_is_not_taken_for_a_moved_one(tmp_path):
+    for batch, labels in (("first", ("wave", "bow")), ("second", ("nod", "kick"))):
+        for shift, label in enumerate(labels, len(batch) * 2):
+            os.utime(
+                pose_files.npy(tmp_path / batch / label / "1", CLIP + np.float32([shift, 0, 0])),
+                (9, 9),
+            )
+        result = skeleton.ingest(tmp_path / batch, tmp_path / "data")
+    assert (result["clips"], result["relabelled"]) == (4, 0)
 
 
 def test_mistakes_give_one_line(refused, tmp_path):

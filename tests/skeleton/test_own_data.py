@@ -92,6 +92,20 @@ def test_a_model_takes_another_estimators_joints_by_their_names(harray, refused,
     )
 
 
+def test_predicts_table_never_replaces_a_clip(refused, home, tmp_path):
+    before = (file := pose_files.csv(tmp_path / "take", CLIPS[0])).read_bytes()
+    assert "is an input" in refused(
+        "skeleton", "predict", home / "model", tmp_path, "-o", file, "--overwrite"
+    )
+    assert file.read_bytes() == before
+
+
+def test_a_detector_from_trimmed_clips(harray, home, tmp_path):
+    options = ("--method", "detector", "-k", "16", "--updates", "150")
+    result = harray("skeleton", "train", home / "data", "-o", tmp_path / "m", *options)
+    assert result["detection"]["spans"] == result["test_clips"] == 9 and result["accuracy"] > 0.4
+
+
 @pytest.mark.parametrize("method", ["paper", "best"])
 def test_a_sweep_by_split_and_by_groups_with_seeds(harray, home, method):
     options = (

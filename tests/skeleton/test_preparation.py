@@ -10,10 +10,13 @@ from benchmarks import spoiling
 from harray.errors import InputError
 from harray.skeleton import KeyPoseClassifier, Layout, read_poses
 from harray.skeleton.clip import Clip
+from harray.skeleton.formats.arrays import one_recording
 from harray.skeleton.hidden import filled
+from harray.skeleton.layouts.known import BODY25
 from harray.skeleton.tracking import tracked
-from tests.skeleton.clips import labelled, standing
+from tests.skeleton.clips import labelled, one_person_text, standing
 from tests.skeleton.poses import coco_clips
+from tests.support import write
 
 TRAIN, LABELS = labelled([1, 2, 3], range(14))
 TEST = [clip[:, 0] for clip in labelled([1, 2, 3], range(14, 20))[0]]
@@ -145,6 +148,19 @@ def test_joints_keep_their_layout_on_the_way_to_a_worker(tmp_path):
     assert KeyPoseClassifier.load(tmp_path / "model").layout == "kinect1"
 
 
+def test_joints_that_the_user_changes_are_taken_as_they_now_are(tmp_path, random):
+    joints = read_poses(write(tmp_path / "a.skeleton", one_person_text(TEST[0]))).joints
+    assert one_recording(joints[:, :, ::-1], BODY25).layout == BODY25
+    joints[:] = spoiling.in_pixels(joints, random)
+    assert one_recording(joints, None).rows.is_flat
+
+
+def test_a_push_along_a_small_depth_is_no_confidence():
+    hand = TEST[0][0, :21] / 10 + np.linspace([0, 0, 0.1], [0, 0, 0.5], 20)[:, None]
+    assert not one_recording(hand, None).rows.is_flat
+
+
+@pytest.mark.filterwarnings("ignore:clip .* turned")
 def test_none_of_these(deep, random):
     others = [clip[:, 0] for clip in labelled([5, 6, 7], range(14, 20))[0]]
     likeness = deep.score_samples([*TEST, *others])

@@ -29,10 +29,10 @@ function player(root) {
     const latest = movie.frames.findLastIndex((own) => own <= frame);
     const isInView = latest >= 0 && (!scrub || frame - movie.frames[latest] < movie.every + 3);
     for (let row = latest; isInView && movie.frames[row] === movie.frames[latest]; row--) drawBody(row);
+    root.querySelector(".play").textContent = playing ? "Pause" : "Play";
     if (!scrub) return;
     scrub.value = Math.floor(frame);
     root.querySelector(".now").textContent = `frame ${Math.floor(frame)}`;
-    root.querySelector(".play").textContent = playing ? "Pause" : "Play";
     for (const cursor of root.querySelectorAll(".cursor")) cursor.style.left = `${(100 * frame) / (last + 1)}%`;
   }
 

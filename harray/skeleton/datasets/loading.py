@@ -11,9 +11,9 @@ import numpy as np
 from harray.errors import InputError
 from harray.runtime.inputs.sources import naming
 from harray.runtime.storage.locations import Where
-from harray.skeleton.clip import Clip, Span, to_array
+from harray.skeleton.clip import Clip, Span
 from harray.skeleton.datasets.store import ClipStore
-from harray.skeleton.formats.poses import in_layout, with_layout
+from harray.skeleton.formats.poses import as_joints, in_layout
 from harray.skeleton.layouts.layout import Layout
 from harray.skeleton.learning.workspace import Prepare
 from harray.skeleton.preparation.conventions import Conventions
@@ -38,7 +38,7 @@ def load_clips(data: Where) -> Clips:
     columns = {key: store.described[key].to_pylist() for key in ("label", "group", "split")}
     texts = {key: np.array([value or "" for value in own]) for key, own in columns.items()}
     return Clips(
-        clips=[with_layout(to_array(clip, frames), layout, "depth") for clip, frames in pairs],
+        clips=[as_joints(clip, frames, layout) for clip, frames in pairs],
         labels=texts["label"],
         groups=np.array(store.groups) if any(columns["group"]) else None,
         names=np.array(list(store.entries)),

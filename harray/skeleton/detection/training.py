@@ -27,6 +27,7 @@ MAX_UPDATES = 1_000_000
 _UPDATES_A_SPAN, _FEWEST_UPDATES, _MOST_UPDATES = 10, 800, 5000
 _STEPS_AN_ACTION = 25
 _SHORT = 0.25  # the quantile of a class's lengths
+_MADE_UP = 2.0  # in log odds
 _WINDOWS, _WINDOW = 1000, 36  # of the recordings, in frames, that show their axes
 
 
@@ -78,7 +79,7 @@ def train_detector(
         batches, len(classes), settings.k, settings.levels, 1 / settings.c, updates, seed
     )
     # Real pauses are more like the actions than made-up ones, so the odds of none are raised.
-    weights["output.bias"][0] += sum(map(is_trimmed, takes)) / len(seen)
+    weights["output.bias"][0] += _MADE_UP * sum(map(is_trimmed, takes)) / len(seen)
     chosen = settings.cell() | {"seed": seed, "updates": updates}
     return Detector(
         weights, np.maximum(lengths, 1.0), conventions, classes, stride, frame_rate, chosen

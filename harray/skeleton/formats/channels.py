@@ -10,7 +10,7 @@ HIDDEN_BELOW = 0.15  # a confidence
 
 _ROWS_TO_TELL = 1024
 _PIXELS = 20  # no body is this many metres across, and no depth in pixels stays below one
-_FLICKER = 5
+_FLICKER, _SMOOTH = 5, 1e-3
 
 
 def has_confidence(values: np.ndarray, stated: str | None, usual: str | None) -> bool:
@@ -28,26 +28,42 @@ def has_confidence(values: np.ndarray, stated: str | None, usual: str | None) ->
     return high <= 1 and (not between or extent > _PIXELS or flicker > _FLICKER)
 
 
+@kernel(_nrt=False)
+def _jerk(values: np.ndarray, row: int, joint: int, channel: int) -> float:
+    now, before = values[row, joint, channel], values[row - 1, joint, channel]
+    return abs(now - 2 * before + values[row - 2, joint, channel])
+
+
 @kernel()
 def _third_channel(values: np.ndarray) -> tuple[float, float, bool, float, float]:
     """Its least and greatest value; whether any is neither zero nor one; how far apart a body's
-    joints are in x and y; and how many times more than those it changes from row to row."""
+    joints are in x and y; and how many times more than those it flickers."""
     low, high, between, extent = np.inf, -np.inf, False, 0.0
     own = others = 0.0
     for row in range(len(values)):
         for joint in range(values.shape[1]):
-            point, before = values[row, joint], values[max(row - 1, 0), joint]
-            if np.isnan(point[0] + point[1] + point[2]):
+            x, y, third = values[row, joint, 0], values[row, joint, 1], values[row, joint, 2]
+            if np.isnan(x + y + third):
                 continue
-            low, high = min(low, point[2]), max(high, point[2])
-            between |= 0 < point[2] < 1
-            first = values[row, 0]
-            if abs(first[0] - point[0]) + abs(first[1] - point[1]) > extent:
-                extent = abs(first[0] - point[0]) + abs(first[1] - point[1])
-            if point[2] >= HIDDEN_BELOW and before[2] >= HIDDEN_BELOW and not np.isnan(before[0]):
-                own += abs(point[2] - before[2])
-                others += (abs(point[0] - before[0]) + abs(point[1] - before[1])) / 2
-    return low, high, between and low < high, extent, own / max(others, 1e-12)
+            low, high, between = min(low, third), max(high, third), between or 0 < third < 1
+            away = abs(values[row, 0, 0] - x) + abs(values[row, 0, 1] - y)
+            extent = away if away > extent else extent  # NaN counts for nothing
+            if (
+                row >= 2
+                and min(third, values[row - 1, joint, 2], values[row - 2, joint, 2]) >= HIDDEN_BELOW
+            ):
+                jerks = _jerk(values, row, joint, 0) + _jerk(values, row, joint, 1)
+                if not np.isnan(jerks):
+                    own, others = own + _jerk(values, row, joint, 2), others + jerks / 2
+        if low < 0:
+            break
+    return (
+        low,
+        high,
+        between and low < high,
+        extent,
+        own / (others + _SMOOTH * len(values) * values.shape[1]),
+    )
 
 
 @kernel()

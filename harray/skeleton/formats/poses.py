@@ -48,6 +48,15 @@ class Joints(np.ndarray):
         if getattr(source, "shape", ())[-2:] == self.shape[-2:]:
             vars(self).update(getattr(source, "__dict__", {}))
 
+    def __getitem__(self, key: Any) -> Any:
+        picked = super().__getitem__(key)
+        axes = key if isinstance(key, tuple) else (key,)
+        if isinstance(picked, Joints) and (
+            len(axes) > self.ndim - 2 or any(a is ... for a in axes)
+        ):
+            return np.asarray(picked)  # its joints or channels may be others now
+        return picked
+
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else super().__array_wrap__(array, context, False)
 
@@ -59,6 +68,13 @@ def with_layout(array: np.ndarray, layout: Any, third: Any) -> Joints:
     joints = array.view(Joints)
     joints.layout, joints.third = layout, third
     return joints
+
+
+def as_joints(clip: Clip, frames: int, layout: Layout) -> Joints:
+    """It says that it has depths only where they would be mistaken, since users may write
+    confidences over them."""
+    third = "depth" if has_confidence(clip.joints, None, layout.third) else None
+    return with_layout(to_array(clip, frames), layout, third)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,11 +89,11 @@ class Poses:
     def joints(self) -> np.ndarray:
         """(frames, bodies, joints, 3) float32, a slot for each body id; NaN for an absent body or
         a hidden joint. For poses in 2D the third number is the confidence, or else zero."""
-        rows, third = self.rows, "depth"
-        if self.confidence is not None and rows.is_flat:
-            rows, third = rows._replace(joints=rows.joints.copy()), "confidence"
-            rows.joints[..., 2] += self.confidence
-        return with_layout(to_array(rows, self.frame_count), self.layout, third)
+        if self.confidence is None or not self.rows.is_flat:
+            return as_joints(self.rows, self.frame_count, self.layout)
+        rows = self.rows._replace(joints=self.rows.joints.copy())
+        rows.joints[..., 2] += self.confidence
+        return with_layout(to_array(rows, self.frame_count), self.layout, "confidence")
 
 
 def poses_of(found: Keypoints, wanted: Layout | None, flat: bool = False) -> Poses:

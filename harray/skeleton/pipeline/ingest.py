@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -69,8 +70,9 @@ def ingest(
                 raise InputError(
                     f"{folder} holds {len(unwanted)} of the excluded clips; give -o a new folder"
                 )
-            offered = _under_stored_names(copies, before)
-            skipped = found.skipped + _add(workers, before, offered, wanted)
+            expected = _expected(before, copies, wanted)
+            offered = _under_stored_names(copies, before, expected)
+            skipped = found.skipped + _add(workers, before, offered, expected)
             relabelled = _relabel(before, offered)
     store = ClipStore(folder)
     record = StoredClips(
@@ -98,19 +100,25 @@ def _whole_part(workers: Workers, folder: Location) -> ClipStore:
     return ClipStore(folder, frozenset(f for f, ok in zip(files, whole, strict=True) if not ok))
 
 
-def _under_stored_names(copies: Copies, store: ClipStore) -> Copies:
+def _under_stored_names(copies: Copies, store: ClipStore, expected: Expected) -> Copies:
     """A file that was moved, or is now reached from another folder, is still the same clip."""
-    gone = {
-        (name.rpartition("/")[2], *entry[2:]): name
-        for name, entry in store.entries.items()
-        if name not in copies and not NAME_PATTERN.fullmatch(name)
-    }
-    renamed = {}
-    for name, own in copies.items():
-        source = own[0].recording.source
-        if name not in store.entries:
-            name = gone.pop((name.rpartition("/")[2], source.size, source.stamp), name)
-        renamed[name] = [each._replace(name=name) for each in own]
+    gone: dict[tuple[object, ...], dict[int, str]] = defaultdict(dict)
+    for name, entry in store.entries.items():
+        if name not in copies and not NAME_PATTERN.fullmatch(name):
+            gone[name.rpartition("/")[2], entry.source_size, entry.source_stamp][entry.checksum] = (
+                name
+            )
+    alike = [
+        (name, stored)
+        for name, (first, *_) in copies.items()
+        if name not in store.entries
+        and (stored := gone.get((name.rpartition("/")[2], *first.recording.source[3:5])))
+    ]
+    renamed = dict(copies)
+    read = read_recordings((copies[name][0].recording for name, _ in alike), expected.wanted)
+    for (name, stored), (_, poses) in zip(alike, read, strict=True):
+        if not isinstance(poses, InputError) and (old := stored.pop(checksum(poses.rows), None)):
+            renamed[old] = [each._replace(name=old) for each in renamed.pop(name)]
     return renamed
 
 
@@ -136,10 +144,7 @@ def _expected(store: ClipStore, copies: Copies, wanted: Layout | None) -> Expect
     raise InputError(f"no clip is usable ({failure})")
 
 
-def _add(
-    workers: Workers, store: ClipStore, copies: Copies, wanted: Layout | None
-) -> list[Skipped]:
-    expected = _expected(store, copies, wanted)
+def _add(workers: Workers, store: ClipStore, copies: Copies, expected: Expected) -> list[Skipped]:
     new = {name: found for name, found in copies.items() if name not in store.entries}
     touched = {
         name: found
