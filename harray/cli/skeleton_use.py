@@ -64,7 +64,7 @@ def _detect(arguments: Namespace) -> Result:
 
 
 def _live(arguments: Namespace) -> None:
-    from harray.skeleton.live_input import LiveCounts, lines_of
+    from harray.skeleton.applying.live_input import LiveCounts, lines_of
 
     def complain(message: str) -> None:
         if counts.malformed <= _COMPLAINTS:

@@ -16,7 +16,6 @@ from sklearn.utils.validation import check_is_fitted
 from harray.errors import InputError
 from harray.methods import DETECTOR
 from harray.runtime.storage.locations import Where
-from harray.skeleton.assessment import count_detections
 from harray.skeleton.detection.model import FRAME_RATE, Detector
 from harray.skeleton.detection.stream import BLOCK, Segment, Stream, segments_of
 from harray.skeleton.detection.training import Spans, train_detector
@@ -25,6 +24,7 @@ from harray.skeleton.formats.arrays import as_poses
 from harray.skeleton.layouts.choice import LayoutChoice, chosen_layout
 from harray.skeleton.layouts.known import name_of
 from harray.skeleton.learning.settings import Settings
+from harray.skeleton.review.assessment import count_detections
 
 
 class ActionDetector(BaseEstimator):

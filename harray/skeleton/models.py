@@ -13,7 +13,7 @@ from harray.methods import DETECTOR
 from harray.runtime.storage.locations import Where
 from harray.runtime.storage.model_file import Arrays, load_model, prefixed, under
 from harray.skeleton.best.model import BestModel, Linear
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
 from harray.skeleton.layouts.body import Body
 from harray.skeleton.layouts.known import KNOWN, name_of
 from harray.skeleton.layouts.layout import Layout

@@ -11,11 +11,11 @@ from harray import skeleton
 from harray.cli import main
 from harray.errors import InputError
 from harray.skeleton import ActionDetector
-from harray.skeleton.assessment import count_detections
 from harray.skeleton.detection.decoder import Decoder
 from harray.skeleton.detection.learning import CausalNetwork
 from harray.skeleton.detection.network import Network
 from harray.skeleton.detection.stream import Segment, segments_of
+from harray.skeleton.review.assessment import count_detections
 from tests.skeleton.poses import recordings
 from tests.support import write
 

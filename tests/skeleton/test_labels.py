@@ -10,7 +10,7 @@ from benchmarks import pose_files
 from harray import skeleton
 from harray.errors import InputError
 from harray.runtime.storage.locations import Location
-from harray.skeleton.clip import Span
+from harray.skeleton.clips.clip import Span
 from harray.skeleton.datasets.label_table import read_labels
 from harray.skeleton.datasets.labels import Description
 from tests.skeleton.clips import standing
@@ -102,6 +102,13 @@ def test_folders_give_labels_and_splits_also_in_a_zip(writer, tmp_path):
     assert skeleton.load_clips(tmp_path / "data").splits.tolist() == ["test", *["train"] * 3]
     zipped = shutil.make_archive(tmp_path / "set", "zip", tmp_path, "set")
     assert skeleton.ingest(zipped, tmp_path / "other")["classes"] == {"bow": 1, "wave": 3}
+
+
+def test_files_of_several_formats_and_a_readme_in_one_folder(tmp_path):
+    for name, writer in zip("abcd", (*pose_files.WRITERS[:3], pose_files.mmpose), strict=True):
+        writer(tmp_path / "set" / "wave" / name, CLIP)
+    write(tmp_path / "set" / "wave" / "README.txt", "hello")
+    assert skeleton.ingest(tmp_path / "set", tmp_path / "data")["classes"] == {"wave": 4}
 
 
 def test_several_videos_frames_in_one_folder(tmp_path):

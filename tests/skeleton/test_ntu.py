@@ -3,9 +3,9 @@ import pytest
 
 from harray.errors import InputError
 from harray.skeleton import read_ntu
+from harray.skeleton.clips.hidden import usable
 from harray.skeleton.formats.ntu import parse_ntu
 from harray.skeleton.formats.ntu_writer import ntu_text
-from harray.skeleton.hidden import usable
 from tests.skeleton.clips import one_person_text, skeleton_text, standing
 
 PERSON = standing(3)

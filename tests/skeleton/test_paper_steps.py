@@ -8,7 +8,7 @@ from sklearn.svm import LinearSVC
 
 from harray.errors import InputError
 from harray.skeleton import read_ntu
-from harray.skeleton.hidden import usable
+from harray.skeleton.clips.hidden import usable
 from harray.skeleton.layouts.known import KINECT2
 from harray.skeleton.learning.kmeans import Points, _lloyd
 from harray.skeleton.paper.codebook import ClassPostures

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks import pose_files
 from harray.errors import InputError
-from harray.skeleton import Layout, read_ntu, read_poses
+from harray.skeleton import Layout, ingest, read_ntu, read_poses
 from harray.skeleton.layouts.known import BODY25, COCO17, HAND21, HOLISTIC75, KINECT2, KNOWN
 from tests.skeleton.clips import one_person_text, standing
 from tests.skeleton.poses import coco_clips
@@ -208,6 +208,32 @@ def test_a_pickle_runs_nothing_and_holds_only_numbers(tmp_path):
     with pytest.raises(InputError, match="objects"):
         read_poses(tmp_path / "a.npy")
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("suffix", ["npy", "npz", "csv", "json", "txt", "pkl"])
+def test_a_file_beyond_the_limit_is_refused_unread(suffix, tmp_path):
+    os.truncate(file := write(tmp_path / f"huge.{suffix}", ""), 17 << 30)
+    with pytest.raises(InputError, match="limit"):
+        read_poses(file)
+    with pytest.raises(InputError, match="limit"):
+        ingest([file, file.parent], tmp_path / "data")
+
+
+@pytest.mark.parametrize(
+    "writer", [pose_files.openpose, pose_files.ultralytics, pose_files.mediapipe]
+)
+def test_frames_numbered_beyond_the_limit_are_refused(writer, tmp_path):
+    last = sorted(writer(tmp_path / "v", CLIP[:3]).rglob("*.*"))[-1]
+    last.rename(last.with_name(re.sub(r"\d+", "99999999", last.name)))
+    with pytest.raises(InputError, match="limit of 10,000,000 frames"):
+        read_poses(tmp_path / "v")
+
+
+@pytest.mark.parametrize("writer", [pose_files.csv, pose_files.mmpose, pose_files.openpose])
+def test_a_crowd_beyond_the_limit_is_refused(writer, tmp_path):
+    crowd = CLIP[:1] + np.arange(300, dtype=np.float32)[:, None, None] * [9, 0, 0]
+    with pytest.raises(InputError, match="limit of 256 people"):
+        read_poses(writer(tmp_path / "v", crowd))
 
 
 def test_a_layouts_file(tmp_path):

@@ -9,11 +9,11 @@ from sklearn.metrics import roc_auc_score
 from benchmarks import spoiling
 from harray.errors import InputError
 from harray.skeleton import KeyPoseClassifier, Layout, read_poses
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
+from harray.skeleton.clips.hidden import filled
+from harray.skeleton.clips.tracking import tracked
 from harray.skeleton.formats.arrays import one_recording
-from harray.skeleton.hidden import filled
 from harray.skeleton.layouts.known import BODY25
-from harray.skeleton.tracking import tracked
 from tests.skeleton.clips import labelled, one_person_text, standing
 from tests.skeleton.poses import coco_clips
 from tests.support import write

@@ -34,7 +34,7 @@ class Source(NamedTuple):
     def stored_bytes(self, limit: int) -> bytes:
         if self.size > limit:
             raise InputError(f"larger than the limit of {limit >> 20} MiB")
-        return self.member.content() if self.member else self.file.read_once(self.size)
+        return self.member.content() if self.member else self.file.read_once()
 
     def content(self, limit: int) -> bytes:
         return decompress(self.stored_bytes(limit), limit)

@@ -176,21 +176,11 @@ class Location:
                 raise InputError(f"{self} is larger than the limit of {limit >> 20} MiB")
             return file.read()
 
-    def read_once(self, size: int = _SMALL_BYTES) -> bytes:
+    def read_once(self) -> bytes:
         """For one of many files. Caching them all can take longer than reading them, and pushes
         out what the next stage needs."""
-        if size < _SMALL_BYTES and self.is_local:  # opening them is most of their cost
-            try:
-                descriptor = os.open(f"{self.root}/{self.relative}".rstrip("/"), os.O_RDONLY)
-            except FileNotFoundError:
-                return self.read_bytes()
-            try:
-                if len(content := os.read(descriptor, size + 1)) == size:
-                    return content
-            finally:
-                os.close(descriptor)
         content = self.read_bytes()
-        if self.is_local and hasattr(os, "posix_fadvise"):
+        if self.is_local and len(content) > _SMALL_BYTES and hasattr(os, "posix_fadvise"):
             with contextlib.suppress(OSError), open(self.path, "rb", buffering=0) as file:
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         return content

@@ -10,7 +10,7 @@ import numpy as np
 from harray.runtime.storage.model_file import Arrays, prefixed, under
 from harray.skeleton.best.encoder import Encoder
 from harray.skeleton.best.people import actors
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
 from harray.skeleton.layouts.layout import Layout
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
 from harray.skeleton.paper.posture import centre_and_size, is_noisy
 
 STEPS = 32

@@ -12,7 +12,7 @@ from harray.errors import InputError
 from harray.runtime.inputs.sources import naming
 from harray.runtime.inputs.spreadsheets import MAX_TABLE_BYTES, readings
 from harray.runtime.storage.locations import Location
-from harray.skeleton.clip import MAX_FRAMES, Span
+from harray.skeleton.clips.clip import MAX_FRAMES, Span
 from harray.skeleton.datasets.labels import SIDES, Description
 
 Row = dict[str, str]  # by column, with its "line"

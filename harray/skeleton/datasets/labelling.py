@@ -30,8 +30,8 @@ def ntu_name(recording: Recording) -> str | None:
 
 
 def _parts(recordings: Sequence[Recording], roots: Sequence[str]) -> list[list[str]]:
-    """Each one's folders below its source, and then its name. Where two would be alike, or the
-    sources are themselves folders of clips, the source's own name comes first."""
+    """Each one's folders below its source, and then its name. Of several sources, the source's own
+    name comes first."""
     folders = set(roots)
 
     def below(recording: Recording, keep_root: bool) -> list[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from harray.skeleton.clip import Span
+from harray.skeleton.clips.clip import Span
 
 TRAIN, VALIDATION, TEST = "train", "val", "test"
 SIDES = {

@@ -11,7 +11,7 @@ import numpy as np
 from harray.errors import InputError
 from harray.runtime.inputs.sources import naming
 from harray.runtime.storage.locations import Where
-from harray.skeleton.clip import Clip, Span
+from harray.skeleton.clips.clip import Clip, Span
 from harray.skeleton.datasets.store import ClipStore
 from harray.skeleton.formats.poses import as_joints, in_layout
 from harray.skeleton.layouts.layout import Layout

@@ -17,10 +17,10 @@ from harray.runtime.storage.tables import (
     read_table,
     table_bytes,
 )
-from harray.skeleton.clip import Clip, NoBody, checksum
+from harray.skeleton.clips.clip import Clip, NoBody, checksum
+from harray.skeleton.clips.hidden import has_nan, usable
 from harray.skeleton.datasets import ntu_names
 from harray.skeleton.datasets.labels import Description, description_columns, descriptions_in
-from harray.skeleton.hidden import has_nan, usable
 
 SUFFIX = ".parquet"
 DESCRIPTION = ("name", "label", "group", "split", "layout", "spans", "frame_count")

@@ -14,7 +14,7 @@ import pyarrow as pa
 from harray.errors import InputError
 from harray.runtime.storage.folders import prepare_folder, read_manifest
 from harray.runtime.storage.locations import Location, Where, digest, read_each
-from harray.skeleton.clip import Clip, Span
+from harray.skeleton.clips.clip import Clip, Span
 from harray.skeleton.datasets.labels import Description, descriptions_in
 from harray.skeleton.datasets.ntu_names import are_ntu_names, ntu_description
 from harray.skeleton.datasets.shards import (

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
+from harray.skeleton.clips.hidden import filled
 from harray.skeleton.detection.decoder import EVENT, Decoder
 from harray.skeleton.detection.model import Detector
 from harray.skeleton.detection.network import LOOK_AHEAD, WARM_UP, Network
-from harray.skeleton.hidden import filled
 
 
 class Sightings(NamedTuple):

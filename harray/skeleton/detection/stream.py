@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from harray.errors import InputError
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
+from harray.skeleton.clips.tracking import FORGOTTEN_AFTER, Tracker
 from harray.skeleton.detection.model import Detector
 from harray.skeleton.detection.person import Person, Sightings
 from harray.skeleton.formats.arrays import as_numbers, one_recording
 from harray.skeleton.formats.poses import with_layout
-from harray.skeleton.tracking import FORGOTTEN_AFTER, Tracker
 
 BLOCK = 2048  # frames, or rows
 _LONGEST_PAUSE = 1e6  # frames; after any pause this long, the stream is as after this one

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
+from harray.skeleton.clips.tracking import FORGOTTEN_AFTER
 from harray.skeleton.detection.person import at_times
 from harray.skeleton.preparation.bystanders import main_actor
 from harray.skeleton.preparation.conventions import Conventions
-from harray.skeleton.tracking import FORGOTTEN_AFTER
 
 ClassSpans = Sequence[tuple[int, int, int]]  # start, end and class
 

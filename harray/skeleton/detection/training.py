@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from harray.errors import InputError
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
 from harray.skeleton.detection.batches import Batches
 from harray.skeleton.detection.features import StepFeatures
 from harray.skeleton.detection.model import FRAME_RATE, Detector

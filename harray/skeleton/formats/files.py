@@ -20,10 +20,8 @@ from harray.runtime.inputs.sources import (
     reason_for,
 )
 from harray.runtime.storage.locations import Location, Where, read_each
-from harray.skeleton.clip import MAX_FRAMES, NoBody
-from harray.skeleton.formats.json_poses import json_keypoints, openpose_frames
-from harray.skeleton.formats.ntu import CLIP_FILES, MAX_FILE_BYTES, usable_ntu
-from harray.skeleton.formats.numpy_files import (
+from harray.skeleton.clips.clip import MAX_FRAMES, NoBody
+from harray.skeleton.formats.binary.numpy_files import (
     NPY,
     NPZ,
     npy_array,
@@ -31,9 +29,9 @@ from harray.skeleton.formats.numpy_files import (
     npy_keypoints,
     npz_keypoints,
 )
-from harray.skeleton.formats.pose_tables import table_keypoints
+from harray.skeleton.formats.binary.pyskl import PICKLE, read_annotations
+from harray.skeleton.formats.ntu import CLIP_FILES, MAX_FILE_BYTES, usable_ntu
 from harray.skeleton.formats.poses import Keypoints, Poses, poses_of
-from harray.skeleton.formats.pyskl import PICKLE, read_annotations
 from harray.skeleton.formats.recordings import (
     MAX_FRAME_BYTES,
     MAX_POSE_BYTES,
@@ -42,7 +40,9 @@ from harray.skeleton.formats.recordings import (
     find_recordings,
     is_skeleton_file,
 )
-from harray.skeleton.formats.ultralytics import is_ultralytics_frame, ultralytics_frames
+from harray.skeleton.formats.text.json_poses import json_keypoints, openpose_frames
+from harray.skeleton.formats.text.pose_tables import table_keypoints
+from harray.skeleton.formats.text.ultralytics import is_ultralytics_frame, ultralytics_frames
 from harray.skeleton.layouts.choice import LayoutChoice, chosen_layout
 from harray.skeleton.layouts.layout import Layout
 

@@ -26,9 +26,9 @@ from harray.runtime.compiled.scanning import (
 )
 from harray.runtime.inputs.sources import PACKED, FileKind, naming, read_single
 from harray.runtime.storage.locations import Location, Where
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
+from harray.skeleton.clips.hidden import usable
 from harray.skeleton.formats.poses import Poses, in_layout
-from harray.skeleton.hidden import usable
 from harray.skeleton.layouts.known import KINECT2
 from harray.skeleton.layouts.layout import Layout
 

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from harray.errors import InputError
-from harray.skeleton.clip import MAX_FRAMES, Clip, mark_lost_joints, to_array, with_bodies
+from harray.skeleton.clips.clip import MAX_FRAMES, Clip, mark_lost_joints, to_array, with_bodies
+from harray.skeleton.clips.tracking import tracked
 from harray.skeleton.formats.channels import coordinates, has_confidence
 from harray.skeleton.layouts.anatomy import standard_name
 from harray.skeleton.layouts.choice import (
@@ -22,7 +23,6 @@ from harray.skeleton.layouts.choice import (
 )
 from harray.skeleton.layouts.known import name_of
 from harray.skeleton.layouts.layout import MAX_JOINTS, Layout
-from harray.skeleton.tracking import tracked
 
 
 class Keypoints(NamedTuple):

@@ -19,11 +19,11 @@ from harray.runtime.inputs.sources import (
     readable,
     reason_for,
 )
-from harray.skeleton.formats.json_poses import is_openpose_frame
+from harray.skeleton.formats.binary.numpy_files import NPY, is_one_frame
+from harray.skeleton.formats.binary.pyskl import Annotation, read_annotations
 from harray.skeleton.formats.ntu import CLIP_FILES
-from harray.skeleton.formats.numpy_files import NPY, is_one_frame
-from harray.skeleton.formats.pyskl import Annotation, read_annotations
-from harray.skeleton.formats.ultralytics import is_ultralytics_frame
+from harray.skeleton.formats.text.json_poses import is_openpose_frame
+from harray.skeleton.formats.text.ultralytics import is_ultralytics_frame
 
 MAX_POSE_BYTES, MAX_PICKLE_BYTES, MAX_FRAME_BYTES = 2 << 30, 16 << 30, 4 << 20
 POSE_FILES = FileKind(
@@ -51,7 +51,17 @@ class Recording(NamedTuple):
         return self.files[place]
 
 
-_Series = tuple[str, str, str]  # a folder, and what its files have before and after their numbers
+class _Series(NamedTuple):
+    """Files of one folder that differ only in a number. Those without one have no suffix."""
+
+    prefix: str
+    suffix: str
+    files: Recording  # as if they were one, with the first as its source
+
+    @property
+    def home(self) -> str:
+        """Their folder, or the one above the `labels` that Ultralytics makes."""
+        return self.files.source.path.rpartition("/")[0].removesuffix("/labels")
 
 
 def is_skeleton_file(source: Source) -> bool:
@@ -60,53 +70,48 @@ def is_skeleton_file(source: Source) -> bool:
 
 def find_recordings(found: Found) -> list[Recording]:
     """In the order of their paths. A pickle that cannot be read is noted as skipped."""
-    recordings, in_frames = list[Recording](), {}
-    for series, each in _series_in(found).items():
-        if f".{series[2].lower()}" in POSE_FILES.numerous and _are_frames(each, series[2].lower()):
-            in_frames[series] = each
+    recordings, in_frames = list[Recording](), []
+    for series in _series_in(found):
+        if _are_frames(series.files, series.suffix.lower()):
+            in_frames.append(series)
             continue
-        for source in map(each.frame, range(len(each.numbers))):
+        for source in map(series.files.frame, range(len(series.files.numbers))):
             try:
                 recordings += _in_file(source)
             except (InputError, PermissionError) as error:
                 found.skip(source.path, reason_for(error))
-    videos = Counter(_own_folder(folder) for folder, _, _ in in_frames)
+    videos = Counter(series.home for series in in_frames)
     # Where one folder holds several videos, the others are no single video's either.
     are_shared = max(videos.values(), default=0) > 1
-    for (folder, before, _), each in in_frames.items():
-        path, prefix = _own_folder(folder), before.rstrip("_-. ")
+    for series in in_frames:
+        path, prefix, first = series.home, series.prefix.rstrip("_-. "), series.files.source
         is_named = prefix.lower() not in (*_GENERIC_PREFIXES, posixpath.basename(path).lower())
         if videos[path] > 1 or (is_named and are_shared):
-            path = f"{path}/{prefix or 'frames'}"
-        size = each.source.size * len(each.numbers)
-        whole = Source(path, posixpath.basename(path), each.source.file, size, each.source.stamp)
-        recordings.append(each._replace(source=whole))
-    by_path = {recording.source.path: recording for recording in recordings}
-    return [by_path[path] for path in sorted(by_path)]
+            path = f"{path}/{prefix or series.suffix}"
+        size = first.size * len(series.files.numbers)
+        whole = Source(path, posixpath.basename(path), first.file, size, first.stamp)
+        recordings.append(series.files._replace(source=whole))
+    # A file may be named by itself and by its folder too.
+    distinct = {(r.source.path, r.frame(0).path if r.numbers else ""): r for r in recordings}
+    return sorted(distinct.values(), key=lambda each: each.source.path)
 
 
-def _series_in(found: Found) -> dict[_Series, Recording]:
-    """Each series of numbered files as if it were a recording, with its first file as `source`.
-    Files without numbers are a series with no suffix."""
+def _series_in(found: Found) -> Iterator[_Series]:
     in_folders: dict[str, dict[str, Source]] = defaultdict(dict)
     for source in found.sources:
         folder, _, name = source.path.rpartition("/")
         in_folders[folder][name] = source
-    every = {}
-    for folder, sources in in_folders.items():
-        for key, numbers, names in _series(sources):
+    for sources in in_folders.values():
+        for prefix, suffix, numbers, names in _by_number(sources):
             files = [sources[name] for name in names]
-            every[folder, *key] = Recording(files[0], numbers, files)
+            yield _Series(prefix, suffix, Recording(files[0], numbers, files))
     for local in found.numerous:
-        for (prefix, suffix), numbers, names in _series(local.names):
+        for prefix, suffix, numbers, names in _by_number(local.names):
             first, own = local.source(names[0], POSE_FILES), SmallFiles(local.folder, names)
-            every[first.path.rpartition("/")[0], readable(prefix), suffix] = Recording(
-                first, numbers, own
-            )
-    return every
+            yield _Series(readable(prefix), suffix, Recording(first, numbers, own))
 
 
-def _series(names: Iterable[str]) -> Iterator[tuple[tuple[str, str], Sequence[int], list[str]]]:
+def _by_number(names: Iterable[str]) -> Iterator[tuple[str, str, Sequence[int], list[str]]]:
     numbered = defaultdict(list)
     for name in names:
         stem, _, suffix = name.rpartition(".")
@@ -118,15 +123,13 @@ def _series(names: Iterable[str]) -> Iterator[tuple[tuple[str, str], Sequence[in
         numbered[(prefix, suffix) if number else ("", "")].append((int(number or 0), name))
     for (prefix, suffix), own in numbered.items():
         numbers, in_order = zip(*sorted(own), strict=True)
-        yield (prefix, suffix), numbers, list(in_order)
-
-
-def _own_folder(folder: str) -> str:
-    return folder.removesuffix("/labels")  # where Ultralytics writes
+        yield prefix, suffix, numbers, list(in_order)
 
 
 def _are_frames(files: Recording, suffix: str) -> bool:
     """Told by the first file that can be read and has something in it."""
+    if f".{suffix}" not in POSE_FILES.numerous:
+        return False
     for place in range(min(len(files.numbers), _FILES_TO_TELL)):
         source = files.frame(place) if place else files.source
         if source.size > MAX_FRAME_BYTES:

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from harray.runtime.storage.model_file import Arrays
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
 
 Unit = TypeVar("Unit")
 Outcome = TypeVar("Outcome")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from harray.runtime.storage.model_file import Arrays
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
 from harray.skeleton.layouts.layout import Layout
 from harray.skeleton.paper.nearest import KeyPoses, PostureBatch
 from harray.skeleton.paper.posture import postures

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
 from harray.skeleton.layouts.layout import Layout
 
 NOISE_RATIO = 0.8

@@ -15,7 +15,7 @@ from scipy.sparse import csr_matrix
 
 from harray.runtime.storage.locations import digest
 from harray.runtime.storage.model_file import Arrays
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
 from harray.skeleton.learning.calibration import HeldOut, fit_gain
 from harray.skeleton.learning.examples import HELD_OUT, Examples, Split
 from harray.skeleton.learning.scoring import Fit, Scored

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from harray.runtime.cluster.session import require_ray
 from harray.runtime.storage.locations import Location, Where
-from harray.skeleton.clip import to_array
+from harray.skeleton.clips.clip import to_array
 from harray.skeleton.datasets.shards import DESCRIPTION, clips_in, read_shard
 from harray.skeleton.datasets.store import REPEATED, ClipStore, Shard
 

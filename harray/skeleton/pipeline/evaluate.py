@@ -21,16 +21,16 @@ from harray.runtime.runs.sweep_results import PREDICTIONS, REPORT, RESULTS
 from harray.runtime.storage.locations import Location, Where
 from harray.runtime.storage.model_file import checksum, load_model
 from harray.runtime.storage.sealed import write_sealed
-from harray.skeleton.assessment import Assessment, assess_clips, assess_recordings
 from harray.skeleton.datasets.loading import converter
 from harray.skeleton.datasets.protocols import split_by
 from harray.skeleton.datasets.store import ClipStore, Shard, ShardedClips
 from harray.skeleton.detection.model import Detector
-from harray.skeleton.figures import mistake_movies
 from harray.skeleton.learning.calibration import probabilities
 from harray.skeleton.learning.workspace import Prepare, PreparedClips
 from harray.skeleton.models import KIND, Recogniser
 from harray.skeleton.pipeline.fitting import detected
+from harray.skeleton.review.assessment import Assessment, assess_clips, assess_recordings
+from harray.skeleton.review.figures import mistake_movies
 
 _BYTES_A_SECOND = 20e6
 

@@ -17,11 +17,9 @@ from harray.report.skeleton_page import Detail, Gallery
 from harray.results.skeleton import Seeds, TestedCell
 from harray.runtime.storage.locations import digest
 from harray.runtime.storage.model_file import Arrays
-from harray.skeleton.assessment import Assessment, assess_clips, assess_recordings
 from harray.skeleton.detection.model import Detector
 from harray.skeleton.detection.stream import Segment, detect_in_clip
 from harray.skeleton.detection.training import train_detector
-from harray.skeleton.figures import gallery, mistake_movies
 from harray.skeleton.learning.calibration import probabilities
 from harray.skeleton.learning.examples import Split
 from harray.skeleton.learning.settings import Settings
@@ -29,6 +27,8 @@ from harray.skeleton.learning.workspace import ClipSource, Workspace
 from harray.skeleton.models import Recogniser
 from harray.skeleton.pipeline.task import Task
 from harray.skeleton.preparation.conventions import Conventions
+from harray.skeleton.review.assessment import Assessment, assess_clips, assess_recordings
+from harray.skeleton.review.figures import gallery, mistake_movies
 from harray.skeleton.training import train_recogniser, validate
 
 

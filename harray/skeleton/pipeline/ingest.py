@@ -17,7 +17,7 @@ from harray.runtime.cluster.workers import Workers, workers_for
 from harray.runtime.inputs.sources import find_sources, reason_for
 from harray.runtime.storage.folders import claim_folder
 from harray.runtime.storage.locations import PLACES, Location, Where, locations
-from harray.skeleton.clip import checksum
+from harray.skeleton.clips.clip import checksum
 from harray.skeleton.datasets.label_table import read_labels
 from harray.skeleton.datasets.ntu_names import NAME_PATTERN, read_exclusions
 from harray.skeleton.datasets.shards import check_and_upgrade, read_index, relabel

@@ -11,7 +11,6 @@ from harray.runtime.runs.run import Run
 from harray.runtime.runs.trials import Config, Measures, weights_file
 from harray.runtime.storage.scratch import read_arrays, write_arrays
 from harray.skeleton.datasets.ntu_published import published_accuracy
-from harray.skeleton.figures import gallery
 from harray.skeleton.learning.examples import Split
 from harray.skeleton.learning.settings import Settings
 from harray.skeleton.learning.workspace import Workspace
@@ -20,6 +19,7 @@ from harray.skeleton.pipeline.findings import Findings, Grid, best_of_each_proto
 from harray.skeleton.pipeline.fitting import assess_scores, detail, over_seeds
 from harray.skeleton.pipeline.task import Task
 from harray.skeleton.preparation.conventions import Conventions
+from harray.skeleton.review.figures import gallery
 from harray.skeleton.training import is_the_papers_own_task, learn_conventions
 
 

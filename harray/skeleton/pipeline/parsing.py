@@ -15,7 +15,7 @@ from harray.runtime.cluster.workers import Workers
 from harray.runtime.inputs.source_table import source_table, sources_in
 from harray.runtime.inputs.sources import reason_for
 from harray.runtime.storage.locations import Location
-from harray.skeleton.clip import Clip, checksum
+from harray.skeleton.clips.clip import Clip, checksum
 from harray.skeleton.datasets.labelling import Labelled
 from harray.skeleton.datasets.labels import Description, description_columns, descriptions_in
 from harray.skeleton.datasets.ntu_classes import actions_of
@@ -121,8 +121,15 @@ def _parse_table(parse: Callable[[Sequence[Labelled]], pa.Table], table: pa.Tabl
     return parse(unit)
 
 
+class _Parsed(NamedTuple):
+    description: Description
+    frames: int
+    clip: Clip
+    entry: Entry
+
+
 def _parse(folder: Location | None, expected: Expected, unit: Sequence[Labelled]) -> pa.Table:
-    kept: dict[str, tuple[Description, int, Clip, Entry]] = {}
+    kept: dict[str, _Parsed] = {}
     failures: dict[str, str] = {}
     problems = []
     read = read_recordings((each.recording for each in unit), expected.wanted)
@@ -135,10 +142,8 @@ def _parse(folder: Location | None, expected: Expected, unit: Sequence[Labelled]
         expected.require(poses, source.path)
         require_spans_within(name, description, poses.frame_count)
         entry = Entry(checksum(poses.rows), is_synthetic(poses.body_ids), source.size, source.stamp)
-        if (
-            kept.setdefault(name, (description, poses.frame_count, poses.rows, entry))[3][0]
-            != entry[0]
-        ):
+        first = kept.setdefault(name, _Parsed(description, poses.frame_count, poses.rows, entry))
+        if first.entry.checksum != entry.checksum:
             problem = f"{source.path} differs from the first file of this name, which is kept"
             problems.append({"name": name, "problem": problem})
     problems += [{"name": n, "problem": cause} for n, cause in failures.items() if n not in kept]
@@ -147,7 +152,9 @@ def _parse(folder: Location | None, expected: Expected, unit: Sequence[Labelled]
         descriptions, frames, clips, entries = zip(*kept.values(), strict=True)
         table = described([*kept], descriptions, layout_text(expected.layout), frames)
         file = write_shard(folder, table, clips, entries).name
-    rows = [{"name": name, "checksum": own[3].checksum, "file": file} for name, own in kept.items()]
+    rows = [
+        {"name": name, "checksum": own.entry.checksum, "file": file} for name, own in kept.items()
+    ]
     return pa.Table.from_pylist(rows + problems, _ACCOUNT)
 
 

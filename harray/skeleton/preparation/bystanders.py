@@ -8,7 +8,7 @@ import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel
 from harray.skeleton.best.people import liveliness
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
 from harray.skeleton.paper.posture import centre_and_size
 
 _JITTER = 0.3  # the share of a track's variance that lasts to the next frame, if it stands still

@@ -11,7 +11,7 @@ import numpy as np
 from harray.errors import InputError
 from harray.runtime.storage.model_file import Arrays, prefixed, under
 from harray.skeleton.best.people import actors
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
 from harray.skeleton.layouts.body import Body
 from harray.skeleton.preparation.axes import Axes, Turn, postures
 from harray.skeleton.preparation.bystanders import main_actor, manner, without

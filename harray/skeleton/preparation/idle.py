@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
 
 _WINDOW = 5  # frames that are averaged, against jitter
 # Of the furthest that a body gets from its first or last pose: it has stirred, and it acts.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from harray.skeleton.best.streams import lengths
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
 from harray.skeleton.preparation.axes import Axes, postures
 from harray.skeleton.preparation.conventions import outlines
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harray.skeleton.clip import Clip
-from harray.skeleton.hidden import filled, has_nan
+from harray.skeleton.clips.clip import Clip
+from harray.skeleton.clips.hidden import filled, has_nan
 from harray.skeleton.layouts.layout import Layout
 
 _RARE = 0.05  # of the training clips

@@ -12,7 +12,7 @@ from harray.results.skeleton import Guess, Prediction, Predictions
 from harray.runtime.inputs.spreadsheets import csv_bytes
 from harray.runtime.storage.locations import Location, Where
 from harray.runtime.storage.outputs import claim_files, require_csv
-from harray.skeleton.given import Given, Offer
+from harray.skeleton.applying.given import Given, Offer
 from harray.skeleton.layouts.choice import LayoutChoice
 from harray.skeleton.learning.calibration import probabilities
 from harray.skeleton.models import Recogniser

@@ -10,9 +10,9 @@ import numpy as np
 
 from harray.errors import InputError
 from harray.runtime.compiled.scanning import BYTE_ORDER_MARK
-from harray.skeleton.clip import MAX_FRAMES, NoBody
-from harray.skeleton.formats.numbers import scan_arrays
+from harray.skeleton.clips.clip import MAX_FRAMES, NoBody
 from harray.skeleton.formats.poses import Keypoints, sound_ids
+from harray.skeleton.formats.text.numbers import scan_arrays
 from harray.skeleton.layouts.choice import WrongLayout
 from harray.skeleton.layouts.known import BODY25, COCO18, HAND21
 from harray.skeleton.layouts.layout import Layout

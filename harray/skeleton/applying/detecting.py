@@ -18,11 +18,11 @@ from harray.runtime.storage.outputs import (
     require_csv,
     require_replaceable,
 )
+from harray.skeleton.applying.given import Offer
 from harray.skeleton.detection.model import Detector
 from harray.skeleton.detection.stream import detect_in_clip
-from harray.skeleton.figures import movie
-from harray.skeleton.given import Offer
 from harray.skeleton.layouts.choice import LayoutChoice
+from harray.skeleton.review.figures import movie
 
 _RECORDINGS_SHOWN, _POINTS_SHOWN = 50, 1_500_000  # which keep a page under 20 MB
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from harray.runtime.compiled.kernels import kernel
-from harray.skeleton.clip import Clip, with_bodies
+from harray.skeleton.clips.clip import Clip, with_bodies
 
 
 def usable(clip: Clip) -> Clip:

@@ -9,13 +9,13 @@ import numpy as np
 from harray.errors import InputError
 from harray.runtime.compiled.scanning import BYTE_ORDER_MARK
 from harray.runtime.inputs.spreadsheets import as_text
-from harray.skeleton.clip import MAX_FRAMES
+from harray.skeleton.clips.clip import MAX_FRAMES
 from harray.skeleton.formats.arrays import as_numbers
-from harray.skeleton.formats.columns import Columns
 from harray.skeleton.formats.flat_rows import fits_a_layout, unflattened
-from harray.skeleton.formats.numbers import count_lines, scan_table
 from harray.skeleton.formats.poses import Keypoints, sound_ids
-from harray.skeleton.formats.table_head import (
+from harray.skeleton.formats.text.columns import Columns
+from harray.skeleton.formats.text.numbers import count_lines, scan_table
+from harray.skeleton.formats.text.table_head import (
     FEWEST_NUMBERS,
     NO_TABLE,
     Head,
@@ -23,6 +23,8 @@ from harray.skeleton.formats.table_head import (
     table_head,
 )
 from harray.skeleton.layouts.layout import Layout
+
+MAX_CELLS = 500_000_000
 
 _QUOTED_DECIMAL = re.compile(rb'"(-?\d+),(\d+(?:[eE][-+]?\d+)?)"')
 _DECIMAL_POINT = re.compile(rb"\d\.\d+[^\d.:/-]")
@@ -68,6 +70,8 @@ def _cells(content: bytes, head: Head) -> tuple[np.ndarray, np.ndarray]:
     """The table's numbers, and where each column first has text."""
     width, delimiter = len(head.headings), ord(head.delimiter)
     room = min(count_lines(np.frombuffer(content, np.uint8)), 2 * len(content) // width + 2)
+    if room * width > MAX_CELLS:
+        raise InputError(f"beyond the limit of {MAX_CELLS:,} cells")
     cells = np.empty((room, width))
 
     def scan(text: bytes) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from harray.errors import InputError
 from harray.runtime.inputs.spreadsheets import as_text
-from harray.skeleton.formats.columns import Columns, deeplabcut_columns, named_columns
+from harray.skeleton.formats.text.columns import Columns, deeplabcut_columns, named_columns
 
 FEWEST_NUMBERS = 4
 NO_TABLE = "not a table of poses: it needs headings like x0,y0 or nose_x,nose_y, or only numbers"

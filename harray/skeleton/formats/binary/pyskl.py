@@ -10,8 +10,8 @@ import numpy as np
 
 from harray.errors import InputError
 from harray.skeleton.formats.arrays import array_keypoints, as_numbers
-from harray.skeleton.formats.numpy_files import with_scores
-from harray.skeleton.formats.pickles import load_data, unpickled
+from harray.skeleton.formats.binary.numpy_files import with_scores
+from harray.skeleton.formats.binary.pickles import load_data, unpickled
 from harray.skeleton.formats.poses import Keypoints
 from harray.skeleton.layouts.known import KINECT2
 

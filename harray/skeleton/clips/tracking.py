@@ -6,7 +6,7 @@ import numpy as np
 
 from harray.errors import InputError
 from harray.runtime.compiled.kernels import FAST_MATH, kernel
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
 
 MAX_PEOPLE = 256  # in one frame
 FORGOTTEN_AFTER = 60  # frames out of sight

@@ -12,9 +12,9 @@ import numpy as np
 
 from harray.errors import InputError
 from harray.runtime.compiled.scanning import BYTE_ORDER_MARK, SPACE
-from harray.skeleton.clip import NoBody
-from harray.skeleton.formats.numbers import count_lines, scan_table
+from harray.skeleton.clips.clip import NoBody
 from harray.skeleton.formats.poses import Keypoints, sound_ids
+from harray.skeleton.formats.text.numbers import count_lines, scan_table
 from harray.skeleton.layouts.choice import WrongLayout
 from harray.skeleton.layouts.known import COCO17, HAND21
 from harray.skeleton.layouts.layout import MAX_JOINTS, Layout

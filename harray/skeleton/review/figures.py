@@ -7,14 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from harray.report.skeleton_page import Gallery, Movie, ShownMistake, StickFigure
-from harray.skeleton.assessment import Mistake
-from harray.skeleton.clip import Clip
+from harray.skeleton.clips.clip import Clip
 from harray.skeleton.datasets.store import ClipStore
 from harray.skeleton.formats.poses import in_layout
 from harray.skeleton.layouts.layout import Layout
 from harray.skeleton.learning.examples import Examples, Split
 from harray.skeleton.learning.settings import Settings
 from harray.skeleton.preparation.conventions import Conventions
+from harray.skeleton.review.assessment import Mistake
 
 _A_CLASS, _ROWS_A_MISTAKE, _PICTURE = 4, 150, 1000
 _HALF_PRESENT = 0.5  # a key pose's second body fades to zeros as fewer of its frames have one

@@ -15,7 +15,7 @@ from harray.runtime.progress import Progress
 from harray.runtime.storage.folders import MANIFEST
 from harray.runtime.storage.locations import Location, Where, locations
 from harray.runtime.storage.sealed import read_sealed
-from harray.skeleton.clip import Clip, checksum
+from harray.skeleton.clips.clip import Clip, checksum
 from harray.skeleton.datasets.ntu_names import NAME_PATTERN
 from harray.skeleton.formats.files import read_recordings
 from harray.skeleton.formats.poses import Poses, in_layout

@@ -1,0 +1,1 @@
+"""Poses in NumPy's files and in pickles."""

@@ -1,0 +1,1 @@
+"""Poses in tables, JSON and lines of numbers."""
