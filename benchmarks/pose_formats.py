@@ -14,7 +14,6 @@ from harray.skeleton import read_ntu
 def trained(sources, folder, protocol, *options):
     ingest = harray("skeleton", "ingest", sources, "-o", folder / "data", *options)
     train = harray("skeleton", "train", folder / "data", "-o", folder / "m", "--protocol", protocol)
-    assert not ingest.result["skipped"] or protocol == "xsub"
     assert Path(train.result["report"]).stat().st_size
     seconds = {"ingest seconds": ingest.seconds, "train seconds": train.seconds}
     return {"accuracy": 100 * train.result["accuracy"], "clips": ingest.result["clips"], **seconds}

@@ -2,6 +2,7 @@
 
 import itertools
 import warnings
+from dataclasses import replace
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -36,7 +37,7 @@ def spoiled(data, ways):
         yield {"clips": name, **figures, "all spoiled": accuracy(fitted(changed), changed)}
 
 
-def unknown(data, with_groups):
+def unknown(data):
     """Each quarter of the classes is held out in turn."""
     random = np.random.default_rng(0)
     classes = random.permutation(np.unique(data.labels))
@@ -46,7 +47,7 @@ def unknown(data, with_groups):
             known = ~np.isin(data.labels, classes[quarter::4])
             trains = known & ~tests
             model = KeyPoseClassifier(layout=data.layout)
-            groups = data.subjects[trains] if with_groups else None
+            groups = None if data.subjects is None else data.subjects[trains]
             model.fit(picked(data.clips, trains), data.labels[trains], groups)
             likeness = model.score_samples(picked(data.clips, tests))
             clips = [spoiling.seen_joints(clip) for clip in picked(data.clips, tests)]
@@ -61,7 +62,7 @@ def unknown(data, with_groups):
                 model.is_known([spoiling.noise(clip, random) for clip in clips]).mean(),
             ])  # fmt: skip
         names = "AUROC", "known clips", "unknown", "still", "noise"
-        yield {"set": name, "groups": with_groups} | dict(
+        yield {"set": name, "groups": data.subjects is not None} | dict(
             zip(names, np.mean(figures, axis=0), strict=True)
         )
 
@@ -74,7 +75,7 @@ def shrec_gestures():
             rows += [(joints[start:end], label, side == "test") for start, end, label in spans]
     clips, labels, tests = zip(*rows, strict=True)
     folds = {"SHREC'21's gestures, trimmed": [np.array(tests)]}
-    return TrimmedSet(clips, np.array(labels), np.arange(len(clips)), None, "leap20", folds)
+    return TrimmedSet(clips, np.array(labels), None, None, "leap20", folds)
 
 
 def run():
@@ -106,4 +107,6 @@ def run():
     ]
     yield from spoiled(penn_action(), ways)
     for data in (*all_sets(), shrec_gestures()):
-        yield from (*unknown(data, True), *unknown(data, False))
+        yield from unknown(data)
+        if data.subjects is not None:
+            yield from unknown(replace(data, subjects=None))
