@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/harray demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 check: install
 	$(BIN)/ruff check .

@@ -101,7 +101,7 @@ def test_predicts_table_never_replaces_a_clip(refused, home, tmp_path):
 
 
 def test_a_detector_from_trimmed_clips(harray, home, tmp_path):
-    options = ("--method", "detector", "-k", "16", "--updates", "150")
+    options = ("--method", "detector", "-k", "32", "--updates", "500")
     result = harray("skeleton", "train", home / "data", "-o", tmp_path / "m", *options)
     assert result["detection"]["spans"] == result["test_clips"] == 9 and result["accuracy"] > 0.4
 
