@@ -14,8 +14,10 @@ install: .venv/installed
 demo: install
 	$(BIN)/harray demo
 
+# The cluster tests watch how cores are used, so they run alone.
 test: install
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile --ignore tests/cluster
+	$(BIN)/pytest tests/cluster
 
 check: install
 	$(BIN)/ruff check .
