@@ -12,9 +12,10 @@ from benchmarks.measuring import CORES, external, harray, scratch
 from harray.soccer import Team, read_log
 from harray.soccer.logs.gamelog import parse_log
 from harray.soccer.logs.store import MatchStore
-from harray.soccer.playing.match import FrozenTeam, MatchSetup, play_match
+from harray.soccer.playing.match import play_match
 from harray.soccer.playing.programs import find_server, server_libraries
 from harray.soccer.playing.sandbox import Sandbox
+from harray.soccer.playing.setup import FrozenTeam, MatchSetup
 from harray.soccer.playing.snapshot import Snapshot
 
 MATCHES, ALONE = 20 * CORES, 3

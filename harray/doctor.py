@@ -15,10 +15,12 @@ from harray.runtime.cluster.nodes import ask_nodes, await_worker
 from harray.runtime.cluster.session import connect
 from harray.runtime.runs.run import versions
 from harray.runtime.storage.locations import Location, Where, locations
-from harray.soccer.pipeline.snapshots import take_snapshot
-from harray.soccer.playing.match import FrozenTeam, MatchSetup, try_start
+from harray.soccer.pipeline.matches.snapshots import take_snapshot
+from harray.soccer.playing.match import try_server
 from harray.soccer.playing.programs import TEAM_HOME, Team, find_server, server_choice
+from harray.soccer.playing.rehearsal import CYCLES, rehearse
 from harray.soccer.playing.sandbox import ALLOW_NAMESPACES, LOOPBACK, OPEN, PRIVATE
+from harray.soccer.playing.setup import FrozenTeam, MatchSetup
 
 OK, MISSING, FAILED = "ok", "missing", "failed"
 
@@ -122,10 +124,14 @@ def _shared(probe: Location) -> str:
 
 
 def _run_server(setup: MatchSetup) -> str:
-    version, network = try_start(setup)
+    version, network = try_server(setup)
     return f"{version} runs from {find_server(setup.server)}; {_NETWORKS[network]}"
 
 
 def _run_team(setup: MatchSetup, team: FrozenTeam) -> str:
-    try_start(replace(setup, teams=(team,)))
-    return "all eleven players connect" + (", and the coach" if team.needs_coach else "")
+    form = rehearse(setup, team)
+    players = "all eleven players" + (" and the coach" if team.needs_coach else "")
+    found = f"{players} play {CYCLES} cycles as {form.name}, started by `{form.template}`"
+    if form.real_time_cores:
+        return f"{found}; it does not answer in synchronous mode, so it plays in real time"
+    return found

@@ -47,7 +47,9 @@ LAYERS = {
         "logs",
         "learning playing",
         "paper|best",
-        "campaigns rating",
+        "rating",
+        "campaigns",
+        "trials analysis",
         "pipeline",
     ],
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harray.cli import soccer_matches, soccer_models
+from harray.cli import soccer_matches, soccer_models, soccer_trials
 from harray.cli.options import Commands
 
 
@@ -11,4 +11,5 @@ def add_commands(commands: Commands) -> None:
     parser = commands.add_parser("soccer", help=summary, description=summary)
     group = parser.add_subparsers(required=True, metavar="COMMAND")
     soccer_matches.add_commands(group)
+    soccer_trials.add_commands(group)
     soccer_models.add_commands(group)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from harray import soccer
 from harray.cli.options import (
@@ -47,10 +48,7 @@ def _add_play(commands: Commands) -> None:
         help="matches against each opponent",
     )
     add_output(parser, "MATCHES", "the campaign's folder")
-    add("--server", metavar="PATH", help="rcssserver (default: HARRAY_RCSSSERVER, else on PATH)")
-    add("--option", action="append", default=[], metavar="NAME=VALUE", help="a server option")
     add("--swap-sides", action="store_true", help="change sides in every second match")
-    add("--add", action="store_true", help="add these teams to a campaign that holds others")
     add("--left-start", metavar="TEMPLATE", help="start command, like './go {host} {port} {name}'")
     add(
         "--right-start",
@@ -58,6 +56,14 @@ def _add_play(commands: Commands) -> None:
         metavar="TEMPLATE",
         help="the same for the opponents: give it once, or once for each",
     )
+    add_play_options(parser)
+
+
+def add_play_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("how matches are played").add_argument
+    add("--server", metavar="PATH", help="rcssserver (default: HARRAY_RCSSSERVER, else on PATH)")
+    add("--option", action="append", default=[], metavar="NAME=VALUE", help="a server option")
+    add("--add", action="store_true", help="add these teams to a campaign that holds others")
     add("--attempts", type=int, metavar="N", help="tries for each match (default: 4)")
     add("--parallel", type=int, metavar="N", help="matches at a time (default: one a core)")
     add(
@@ -80,20 +86,31 @@ def _add_play(commands: Commands) -> None:
     add_open_ports(parser)
 
 
+def play_options(arguments: Namespace) -> dict[str, Any]:
+    return {
+        "options": dict(option.partition("=")[::2] for option in arguments.option),
+        **given(arguments, "server", "add", "attempts", "parallel", "seed", "address"),
+        **given(arguments, "start_timeout", "stall_timeout"),
+        **given(arguments, "frozen", "allow_no_coach", "open_ports"),
+    }
+
+
+def with_starts(teams: list[str], starts: list[str] | None, flag: str) -> list[Any]:
+    templates: list[str | None] = [*starts] if starts else [None]
+    if len(templates) not in (1, len(teams)):
+        raise InputError(f"give {flag} once for all of its teams, or once for each")
+    pairs = zip(teams, templates * (len(teams) // len(templates)), strict=True)
+    return [soccer.Team.of(*pair) for pair in pairs]
+
+
 def _play(arguments: Namespace) -> Result:
-    starts = arguments.right_start or [None]
-    if len(starts) not in (1, len(arguments.right)):
-        raise InputError("give --right-start once for all opponents, or once for each")
-    starts = starts * (len(arguments.right) // len(starts))
     return soccer.play(
         soccer.Team.of(arguments.left, arguments.left_start),
-        [soccer.Team.of(*pair) for pair in zip(arguments.right, starts, strict=True)],
+        with_starts(arguments.right, arguments.right_start, "--right-start"),
         arguments.matches,
         arguments.output,
-        options=dict(option.partition("=")[::2] for option in arguments.option),
-        **given(arguments, "server", "swap_sides", "add", "attempts", "parallel", "seed"),
-        **given(arguments, "start_timeout", "stall_timeout", "address"),
-        **given(arguments, "frozen", "allow_no_coach", "open_ports"),
+        swap_sides=arguments.swap_sides,
+        **play_options(arguments),
     )
 
 

@@ -60,6 +60,9 @@ def add_commands(commands: Commands) -> None:
     add_overwrite(parser)
 
     parser = add_command(commands, "live", "rate a match while a server plays it", _live)
+    summary = "a folder that matches are being played into on this machine, to join one"
+    parser.add_argument("campaign", nargs="?", metavar="MATCHES", help=summary)
+    parser.add_argument("--match", metavar="NAME", help="which of them (default: the newest)")
     parser.add_argument("--host", help="the server's machine (default: 127.0.0.1)")
     parser.add_argument("--port", type=int, help="the players' port (default: 6000)")
     parser.add_argument("--model", help=_MODEL)
@@ -116,7 +119,9 @@ def _live(arguments: Namespace) -> None:
 
     in_place = arguments.stdout.isatty() and not arguments.json
     try:
-        for cycle in soccer.live(**given(arguments, "host", "port", "model", "timeout")):
+        for cycle in soccer.live(
+            **given(arguments, "host", "port", "model", "timeout", "campaign", "match")
+        ):
             line = json.dumps(cycle.as_dict()) if arguments.json else live_line(cycle)
             arguments.stdout.write(f"\r\x1b[K{line}" if in_place else f"{line}\n")
             arguments.stdout.flush()

@@ -1,45 +1,92 @@
-"""The reports' charts, as SVG that needs nothing from elsewhere."""
+"""The reports' charts. A page draws their lines in SVG and sets their words as ordinary text, which
+keeps its size on a narrow screen."""
 
 from __future__ import annotations
 
-import io
-from collections.abc import Mapping, Sequence
-
-from markupsafe import Markup
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, NamedTuple
 
 Points = Sequence[tuple[float, float]]
-
-_STYLE = {
-    "font.size": 9,
-    "svg.fonttype": "none",  # words stay text
-    "svg.hashsalt": "harray",  # the same chart gives the same bytes
-    "text.parse_math": False,
-    "axes.grid": True,
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "grid.color": "#e4e7ec",
-}
-_NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+COLOURS = 8  # as page.css has
 
 
-def line_chart(
-    series: Mapping[str, Points], across: str, up: str, diagonal: bool = False
-) -> Markup | None:
-    """Both axes start at zero. With `diagonal` they run to one, and the points are marked."""
-    if not series:
-        return None
-    import matplotlib
-    from matplotlib.figure import Figure
+class Axis(NamedTuple):
+    """With about five round ticks."""
 
-    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        figure, svg = Figure((6.5, 3.6), layout="constrained"), io.StringIO()
-        axes = figure.subplots()
-        if diagonal:
-            axes.plot([0, 1], [0, 1], "--", color="#98a2b3")
-        for name, points in series.items():
-            axes.plot(*zip(*points, strict=True), "o-" if diagonal else "-", label=name)
-        limits = (0, 1 if diagonal else None)
-        axes.set(xlabel=across, ylabel=up, xlim=limits, ylim=limits)
-        figure.legend(loc="outside lower center", ncols=2, frameon=False)
-        figure.savefig(svg, format="svg", metadata=_NO_METADATA)
-    return Markup(svg.getvalue()[svg.getvalue().index("<svg") :])
+    ticks: list[float]
+
+    @staticmethod
+    def over(values: Iterable[float | None]) -> Axis:
+        """It always holds zero."""
+        known = [0, *(value for value in values if value is not None)]
+        low, high = min(known), max(known)
+        rough = ((high - low) or 1) / 5
+        power = 10 ** math.floor(math.log10(rough))
+        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.999)
+        first = math.floor(low / step + 1e-9)
+        last = max(math.ceil(high / step - 1e-9), first + 1)
+        return Axis([round(step * count, 12) for count in range(first, last + 1)])
+
+    def share(self, value: float) -> float:
+        """In per cent of its length. What lies beyond it is put at its end."""
+        low, high = self.ticks[0], self.ticks[-1]
+        return round(100 * min(max((value - low) / (high - low), 0), 1), 2)
+
+
+class Series(NamedTuple):
+    name: str
+    points: Points
+    colour: int | None  # None for a dashed line of reference
+    marked: bool = False
+
+
+@dataclass(frozen=True)
+class LineChart:
+    kind: ClassVar[str] = "lines"
+    title: str
+    across: str
+    up: str
+    series: Sequence[Series]
+    note: str = ""
+    band: Sequence[tuple[float, float, float]] = ()  # x, low, high; it may reach beyond the axes
+    reach: Sequence[float] = ()  # values that the upright axis must hold
+
+    @cached_property
+    def x(self) -> Axis:
+        return Axis.over(x for series in self.series for x, _ in series.points)
+
+    @cached_property
+    def y(self) -> Axis:
+        return Axis.over([*self.reach, *(y for series in self.series for _, y in series.points)])
+
+    def path(self, points: Points) -> str:
+        return " ".join(f"{self.x.share(x)},{round(100 - self.y.share(y), 2)}" for x, y in points)
+
+    def band_path(self) -> str:
+        lows, highs = ([(row[0], row[edge]) for row in self.band] for edge in (1, 2))
+        return self.path(lows + highs[::-1])
+
+
+class Range(NamedTuple):
+    name: str
+    estimate: float
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class RangeChart:
+    """Estimates with their intervals, one below the other."""
+
+    kind: ClassVar[str] = "ranges"
+    title: str
+    across: str
+    rows: Sequence[Range]
+    note: str = ""
+
+    @cached_property
+    def x(self) -> Axis:
+        return Axis.over(value for row in self.rows for value in row[1:])

@@ -23,7 +23,12 @@ def _templates() -> jinja2.Environment:
     )
 
 
-def page(template: str, title: str, subject: str, notes: Sequence[str], **values: Any) -> str:
-    """`subject` is a digest of what it shows, by which a command knows its own page again."""
-    about = {"generator": Markup(GENERATOR), "title": title, "subject": subject, "notes": notes}
-    return _templates().get_template(template).render(**about, **values)
+def page(
+    template: str, title: str, subject: str, finding: str, notes: Sequence[str], **values: Any
+) -> str:
+    """`subject` is a digest of what it shows, by which a command knows its own page again.
+    `finding` is the sentence that it opens with."""
+    about = {"title": title, "subject": subject, "finding": finding, "notes": notes}
+    return (
+        _templates().get_template(template).render(generator=Markup(GENERATOR), **about, **values)
+    )

@@ -37,4 +37,4 @@ def replay_page(
         "probabilities": _packed(_by_cycle(rated.goal_probability), 10_000),
     }
     title = " v ".join(rated.teams)
-    return page("replay.html", title, subject, note_lines(rated.notes), match=match)
+    return page("replay.html", title, subject, "", note_lines(rated.notes), match=match)

@@ -107,11 +107,12 @@ class Detail:
         )
         rows = [[true, taken, str(-n), percent(share)] for n, true, taken, share in found]
         header = ["true class", "taken for", "clips", "% of class"]
-        rest = (
-            f"{len(rows) - _MISTAKES_SHOWN:,} more pairs are in the matrix."
-            if rows[_MISTAKES_SHOWN:]
-            else ""
-        )
+        rest = ""
+        if left_out := found[_MISTAKES_SHOWN:]:
+            last = found[_MISTAKES_SHOWN - 1][0]
+            tied = sum(pair[0] == last for pair in left_out)
+            rest = f"{len(left_out):,} more pairs are in the matrix"
+            rest += f"; {tied:,} of them are as frequent as the last here." if tied else "."
         return Table(f"Most confused pairs ({self.name})", header, rows[:_MISTAKES_SHOWN], rest)
 
 
@@ -126,14 +127,16 @@ def skeleton_page(
                 f"{skeleton_tables.measure(record)} in %", [each.cell for each in details]
             )
         ]
+    cells = [each.cell for each in details]
     title = f"Skeleton actions: {record.method} method"
     return page(
         "skeleton.html",
         f"{title}, synthetic clips" if record.synthetic else title,
         identity(record.settings, record.revision),
-        [*(skeleton_tables.finding(each.cell) for each in details), *skeleton_tables.notes(record)],
+        skeleton_tables.finding(cells),
+        skeleton_tables.notes(record),
         record=record,
-        tables=tables,
+        sections=[*tables, skeleton_tables.glossary(cells, any(t.marked for t in tables))],
         gallery=gallery,
         details=[detail for detail in details if detail.confusion.clips],
     )

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from harray.methods import DETECTOR
-from harray.report.table import Table, note_lines, percent
+from harray.report.table import Glossary, Table, note_lines, percent
 from harray.results.base import RunRecord
 from harray.results.skeleton import (
     Cell,
@@ -17,6 +18,16 @@ from harray.results.skeleton import (
 )
 
 SYNTHETIC = "The clips are synthetic: these figures say nothing about real actions."
+_PROTOCOLS = {
+    "xsub": "Cross-subject: tested on people who are not in the training clips.",
+    "xview": "Cross-view: tested on a camera that is not in the training clips.",
+    "xsubview": "Tested on other people, seen by another camera.",
+    "xsub120": "Cross-subject on NTU120: tested on people who are not in the training clips.",
+    "xset120": "Cross-setup on NTU120: tested on other placings of the cameras.",
+    "split": "Tested on the clips that the labels mark as test.",
+    "groups": "Tested on whole groups, such as people, that were kept out of training.",
+    "random": "Tested on clips drawn at random, so one person may be on both sides.",
+}
 
 
 def _k(cell: Cell) -> str:
@@ -44,11 +55,14 @@ def detections(counts: DetectionCounts) -> str:
     return f"{found}, with {counts.wrong:,} wrong detections"
 
 
-def finding(cell: TestedCell) -> str:
-    if cell.detection:
-        return f"{detections(cell.detection)} ({cell.protocol})."
-    right = round((cell.accuracy or 0) * cell.test_clips)
-    return f"{right:,} of {cell.test_clips:,} clips got the right label ({cell.protocol})."
+def finding(cells: Sequence[TestedCell]) -> str:
+    def outcome(cell: TestedCell) -> str:
+        if cell.detection:
+            return f"{detections(cell.detection)} ({cell.protocol})"
+        right = round((cell.accuracy or 0) * cell.test_clips)
+        return f"{right:,} of {cell.test_clips:,} clips got the right label ({cell.protocol})"
+
+    return f"{'; '.join(map(outcome, cells)) or 'No clip was kept for a test'}."
 
 
 def grid_table(title: str, cells: Sequence[Cell]) -> Table:
@@ -74,7 +88,35 @@ def grid_table(title: str, cells: Sequence[Cell]) -> Table:
         [[line, *map(shown, row)] for line, row in zip(lines, grid, strict=True)],
         "In brackets: the paper's figure, on the whole of NTU60." if compared else "",
         [[None, *(cell.accuracy if cell else None for cell in row)] for row in grid],
+        _best_cells(grid),
     )
+
+
+def _best_cells(grid: Sequence[Sequence[Cell | None]]) -> set[tuple[int, int]]:
+    """Of each protocol that has several, with all that tie."""
+    protocols: dict[str, dict[tuple[int, int], float]] = defaultdict(dict)
+    for row, line in enumerate(grid):
+        for column, cell in enumerate(line, start=1):
+            if cell and cell.accuracy is not None:
+                protocols[cell.protocol][row, column] = cell.accuracy
+    return {
+        place
+        for cells in protocols.values()
+        for place, accuracy in cells.items()
+        if len(cells) > 1 and accuracy == max(cells.values())
+    }
+
+
+def glossary(cells: Sequence[Cell], has_best: bool) -> Glossary:
+    meanings = {
+        "K": "The number of key poses learnt for each class. More see finer differences.",
+        "L": "The levels of the temporal pyramid. Each level cuts a clip into twice as many parts.",
+        "C": "How closely the classifier may fit the training clips.",
+    }
+    meanings |= {c.protocol: _PROTOCOLS[c.protocol] for c in cells if c.protocol in _PROTOCOLS}
+    if has_best:
+        meanings["\u2605"] = "The best cell of its protocol. Higher is better."
+    return Glossary(meanings)
 
 
 def sweep_tables(sweep: SkeletonSweep) -> list[Table]:

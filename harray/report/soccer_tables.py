@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from harray.report.table import Table, bounds, note_lines, percent
+from harray.report.table import Glossary, Table, bounds, note_lines, percent
 from harray.results.matches import PairingResults
 from harray.results.situations import ErrorRow, ProbabilityRow, Scores, SoccerRun
 
@@ -15,10 +15,39 @@ _TITLES = {
     "score": "SituationScore MAE in cycles, on the left team's windows",
     "positions": "Position MAE in metres, four cycles ahead, on the same cycles",
 }
+_LOWER = "Lower is better."
 _CONTEXT = (
     "± is the spread over seeds. In brackets: the paper's figure, for HELIOS2018 against agent2d; "
     "other teams give other errors."
 )
+_SIMULATION = (
+    "Multiple-Predict is the simulation. Multiple-Future is given the true future, so it shows "
+    "only what a perfect simulation could gain."
+)
+_MEANINGS = {
+    "MAE": "The mean absolute error on the test matches.",
+    "SituationScore": "50 less the cycles until the goal, for the 50 cycles before each goal.",
+    "inputs": "Coordinates that a model sees: 2 is the ball, 24 adds the left team, 46 is everyone.",
+    "situations": "Frames that a model sees, with the present one.",
+}
+_MODELS = {
+    "Single": "Sees the present frame only.",
+    "Multiple-Past": "Sees the present and the frames before it.",
+    "Multiple-Predict": "Sees the present and a future that the LSTM simulates. This is FOSSE.",
+    "Multiple-Future": "Sees the present and the true future, which no live model has.",
+    "LSTM": "The paper's simulator of the next positions.",
+    "best": "harray's own evaluator, which sees a simulated future.",
+    "without simulation": "The same evaluator, blind to the simulated future.",
+    "simulator": "harray's own simulator of the next positions.",
+    "always the median": "A yardstick that gives every cycle the same score.",
+    "nothing moves": "A yardstick that leaves everything where it is.",
+    "constant velocity": "A yardstick that repeats each last step.",
+    "ball position only": "A yardstick: the share of goals that followed the ball being there.",
+}
+_SKILL = {
+    "Brier skill": "0 is no better than one probability for every cycle, and 1 is perfect.",
+    "AUROC": "How often a cycle before a goal is rated above one that is not.",
+}
 _NETWORK = ("layers", "width", "learning_rate")
 
 
@@ -38,12 +67,16 @@ def _paper_table(title: str, rows: Sequence[ErrorRow]) -> Table:
         if row is None:  # several grids may leave gaps
             return "-"
         paper = f" ({row.paper_mae:.2f})" if row.paper_mae else ""
-        return _with_spread(row.mae, row.spread) + paper
+        interval = f" [{bounds(row.interval)}]" if row.interval else ""
+        return _with_spread(row.mae, row.spread) + interval + paper
 
     header = ["model", "situations", *varied, *(f"{inputs} inputs" for inputs in columns)]
     cells = [[*line, *(shown(placed.get((line, inputs))) for inputs in columns)] for line in lines]
     compared = rows[0].table == 5 and any(row.paper_mae for row in rows)
-    return Table(title, header, cells, _CONTEXT if compared else "")
+    note = [f"{_LOWER} In square brackets: the 95% interval over matches."]
+    note += [_CONTEXT] if compared else []
+    note += [_SIMULATION] if rows[0].table == 5 else []
+    return Table(title, header, cells, " ".join(note))
 
 
 def _error_table(title: str, rows: Sequence[ErrorRow]) -> Table:
@@ -52,7 +85,7 @@ def _error_table(title: str, rows: Sequence[ErrorRow]) -> Table:
         [row.model, _with_spread(row.mae, row.spread, digits), bounds(row.interval, f".{digits}f")]
         for row in rows
     ]
-    return Table(title, ["model", "MAE", "95% over matches"], lines)
+    return Table(title, ["model", "MAE", "95% over matches"], lines, _LOWER)
 
 
 def _probability_table(title: str, rows: Sequence[ProbabilityRow]) -> Table:
@@ -67,7 +100,7 @@ def _probability_table(title: str, rows: Sequence[ProbabilityRow]) -> Table:
         for row in rows
     ]
     header = ["model", "Brier skill", "95% over matches", "AUROC", "average precision"]
-    return Table(title, header, lines)
+    return Table(title, header, lines, "Higher is better.")
 
 
 def _scored_tables(scores: Scores, suffix: str) -> list[Table]:
@@ -98,6 +131,38 @@ def search_tables(run: SoccerRun) -> list[Table]:
     return found
 
 
+def glossary(run: SoccerRun) -> Glossary:
+    shown = {row.model for row in run.results} | {row.model for row in run.probability}
+    models = {name: meaning for name, meaning in _MODELS.items() if name in shown}
+    return Glossary(_MEANINGS | (_SKILL if run.probability else {}) | models)
+
+
+def finding(run: SoccerRun) -> str:
+    """Of the best model that could run live, and of whether simulation helped it."""
+    scored = [row for row in run.results if row.table in (5, "score")]
+    errors = {row.model: row for row in sorted(scored, key=lambda row: -row.mae)}
+    own = errors.get("Multiple-Predict") or errors.get("best")
+    if own is None:
+        return "No model with a simulation was scored."
+    lead = f"With simulation, the time to a goal is off by {own.mae:.1f} cycles on average"
+    plain = [
+        errors[name] for name in ("Single", "Multiple-Past", "without simulation") if name in errors
+    ]
+    if not plain:
+        return f"{lead}."
+    other = min(plain, key=lambda row: row.mae)
+    from scipy.stats import ttest_1samp  # slow to import
+
+    above, below = (row.by_match["sums"] for row in (own, other))
+    gains = [
+        b - a for a, b, count in zip(above, below, own.by_match["counts"], strict=True) if count
+    ]
+    verdict = "which these matches cannot tell apart"
+    if len(set(gains)) > 1 and ttest_1samp(gains, 0).pvalue < 0.05:
+        verdict = "so simulation helps" if own.mae < other.mae else "so simulation does not help"
+    return f"{lead}, and without it by {other.mae:.1f}, {verdict}."
+
+
 def notes(run: SoccerRun) -> list[str]:
     parts = (
         f"{part} {count} ({run.windows[part]})" for part, count in run.matches.items() if count
@@ -121,4 +186,6 @@ def standings_table(pairings: Sequence[PairingResults]) -> Table:
         ]
 
     header = ["pairing", "matches", "W-D-L", "goals", "win %", "goal difference", "failures"]
-    return Table("", header, [line(row) for row in pairings], "In brackets: 95% intervals.")
+    return Table(
+        "Each pairing", header, [line(row) for row in pairings], "In brackets: 95% intervals."
+    )

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 _RULE_UNDER_HEADER = (
     "    \n    \n -  \n    \n    \n    \n    \n    \n"  # in the form of Rich's boxes
@@ -13,12 +14,24 @@ _NEVER_WRAP = 100_000
 
 
 @dataclass(frozen=True)
+class Glossary:
+    """What the names in a page mean."""
+
+    kind: ClassVar[str] = "glossary"
+    meanings: Mapping[str, str]
+    title: str = "What the names mean"
+    note: str = ""
+
+
+@dataclass(frozen=True)
 class Table:
+    kind: ClassVar[str] = "table"
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
     heat: Sequence[Sequence[float | None]] = ()  # for a page: a value to shade each cell by
+    marked: Collection[tuple[int, int]] = ()  # for a page: the best cells, by row and column
 
     def text(self) -> str:
         import rich.table

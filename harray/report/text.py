@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import singledispatch
 from typing import Any
 
-from harray.report import skeleton_tables, soccer_tables
+from harray.report import skeleton_tables, soccer_tables, trial_tables
 from harray.report.table import Table, note_lines, printable
 from harray.results.base import Record, RunRecord, Skipped
 from harray.results.general import Demo, Diagnosis
@@ -22,6 +22,7 @@ from harray.results.skeleton import (
     StoredClips,
     WrittenClips,
 )
+from harray.results.trials import League, Tuning, Verdict
 
 _SIDES = ("left", "right")
 _CLASSES_LISTED = 8
@@ -147,7 +148,31 @@ def _standings(record: Standings) -> str:
 
 @_text.register
 def _soccer_run(record: SoccerRun) -> str:
-    return _blocks(soccer_tables.tables(record), soccer_tables.notes(record) + _files(record))
+    lines = [soccer_tables.finding(record), *soccer_tables.notes(record), *_files(record)]
+    return _blocks(soccer_tables.tables(record), lines)
+
+
+def _trial(tables: Iterable[Table], finding: str, notes: list[str], report: str | None) -> str:
+    written = [f"Report: {report}"] if report else []
+    return _blocks(tables, map(printable, [finding, *notes, *written]))
+
+
+@_text.register
+def _league(record: League) -> str:
+    finding, notes = trial_tables.league_finding(record), note_lines(record.notes)
+    return _trial(trial_tables.league_tables(record), finding, notes, record.report)
+
+
+@_text.register
+def _verdict(record: Verdict) -> str:
+    finding, notes = trial_tables.verdict_finding(record), trial_tables.verdict_notes(record)
+    return _trial(trial_tables.verdict_tables(record), finding, notes, record.report)
+
+
+@_text.register
+def _tuning(record: Tuning) -> str:
+    finding, notes = trial_tables.tuning_finding(record), trial_tables.tuning_notes(record)
+    return _trial([trial_tables.best_table(record)], finding, notes, record.report)
 
 
 def _rating(probability: float, score: float) -> str:

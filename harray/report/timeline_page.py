@@ -27,7 +27,8 @@ class Timeline:
 def timeline_page(
     subject: str, record: Detections, shown: Sequence[Timeline], classes: Sequence[Any], rate: float
 ) -> str:
-    notes = [f"Actions found: {len(record.segments):,}. Recordings: {record.recordings:,}."]
+    finding = f"Actions found: {len(record.segments):,}. Recordings: {record.recordings:,}."
+    notes = []
     if len(shown) < record.recordings:
         notes.append(f"The first {len(shown)} are shown.")
     if record.synthetic:
@@ -35,5 +36,12 @@ def timeline_page(
     hues = {label: round(360 * place / len(classes)) for place, label in enumerate(classes)}
     notes += note_lines(record.notes)
     return page(
-        "timeline.html", "Detected actions", subject, notes, shown=shown, hues=hues, rate=rate
+        "timeline.html",
+        "Detected actions",
+        subject,
+        finding,
+        notes,
+        shown=shown,
+        hues=hues,
+        rate=rate,
     )

@@ -3,7 +3,11 @@ from .logs.files import read_log as read_log
 from .logs.gamelog import GameLog as GameLog
 from .pipeline.dataset import read_dataset as read_dataset
 from .pipeline.ingest import ingest as ingest
-from .pipeline.play import play as play
+from .pipeline.matches.arena import PlaySettings as PlaySettings
+from .pipeline.matches.compare import compare as compare
+from .pipeline.matches.league import league as league
+from .pipeline.matches.play import play as play
+from .pipeline.matches.tune import tune as tune
 from .pipeline.sweep import sweep as sweep
 from .pipeline.train import train as train
 from .playing.programs import Team as Team

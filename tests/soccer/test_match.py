@@ -4,8 +4,11 @@ import pytest
 
 from harray.errors import InputError
 from harray.soccer import Team
-from harray.soccer.playing.match import FrozenTeam, MatchFailed, MatchSetup, play_match, try_start
+from harray.soccer.playing.failures import MatchFailed
+from harray.soccer.playing.match import play_match
+from harray.soccer.playing.rehearsal import rehearse
 from harray.soccer.playing.sandbox import NO_NAMESPACES
+from harray.soccer.playing.setup import FrozenTeam, MatchSetup
 from harray.soccer.playing.snapshot import Snapshot
 from tests.soccer.scripted import install_team, write_script
 from tests.support import external, processes_from
@@ -79,7 +82,7 @@ def test_a_missing_library_is_named_with_its_makers(club):
     complaint = "player: error while loading shared libraries: librcsc.so.19: cannot open"
     write_script(club.right / "start.sh", f"echo '{complaint}' >&2 &")
     with pytest.raises(MatchFailed, match=r"librcsc\.so\.19 is missing.*helios-base/librcsc"):
-        try_start(MatchSetup(frozen(club.right), str(club.server)))
+        rehearse(MatchSetup((), str(club.server)), *frozen(club.right))
 
 
 def test_a_name_is_never_a_command():

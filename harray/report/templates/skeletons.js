@@ -25,7 +25,7 @@ function player(root) {
 
   function draw() {
     pen.clearRect(0, 0, canvas.width, canvas.height);
-    Object.assign(pen, { lineWidth: 3, lineCap: "round", font: "16px system-ui", textAlign: "center" });
+    Object.assign(pen, { lineWidth: 3, lineCap: "round", font: `${Math.max(16, (13 * canvas.width) / canvas.clientWidth)}px system-ui`, textAlign: "center" });
     const latest = movie.frames.findLastIndex((own) => own <= frame);
     const isInView = latest >= 0 && (!scrub || frame - movie.frames[latest] < movie.every + 3);
     for (let row = latest; isInView && movie.frames[row] === movie.frames[latest]; row--) drawBody(row);

@@ -20,12 +20,13 @@ _GROW_WHEN_BUSY = 0.6
 
 @dataclasses.dataclass(frozen=True)
 class Pool:
-    """Each actor holds one CPU and works on `overlap` rows at a time."""
+    """Each actor holds `cpus` and works on `overlap` rows at a time."""
 
     size: int
     limit: int
     overlap: int
     avoid_nodes: frozenset[str]
+    cpus: float = 1
 
 
 class _Actor:
@@ -47,7 +48,7 @@ def stream_actors(make_work: Callable[[], Work], rows: Sequence[Row], pool: Pool
     import ray.data
 
     if cpus := reserved_cpus():
-        yield from _stream_threads(make_work, rows, min(cpus, pool.limit))
+        yield from _stream_threads(make_work, rows, min(max(1, int(cpus / pool.cpus)), pool.limit))
         return
     dataset = quiet(ray.data.from_items(list(rows), override_num_blocks=len(rows)))
     # By default a pool grows by one actor at a time, once its actors are 175% busy. These never
@@ -75,7 +76,7 @@ def stream_actors(make_work: Callable[[], Work], rows: Sequence[Row], pool: Pool
         _Actor,
         fn_constructor_args=[[ray.put(make_work)]],
         compute=strategy,
-        num_cpus=1,
+        num_cpus=pool.cpus,
         label_selector={NODE_ID_LABEL: f"!in({avoided})"} if avoided else None,
         **in_stage,
     )

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from harray.errors import HarrayError, InputError
+from harray.runtime.cluster.nodes import live_cpus
 from harray.runtime.cluster.ray_log import cited_log, log_path, loggers_to_file
 from harray.runtime.environment import variables
 from harray.runtime.progress import Progress
@@ -41,6 +42,8 @@ class Experiment:
     mode: Literal["min", "max"]
     subfolder: str = ""  # a run's main experiment lies in `tune` itself
     gpus: float = 0
+    cpus: float = 1
+    parallel: int | None = None  # the most trials at a time
 
     def grid(
         self,
@@ -65,7 +68,7 @@ class Experiment:
             self._fit(Search(space, searcher, None, len(points)), rounds, len(configs) - len(todo))
         return trials.results(self.run, last)
 
-    def search(self, search: Search, rounds: int) -> list[tuple[Config, int]]:
+    def search(self, search: Search, rounds: int | None) -> list[tuple[Config, int]]:
         """The configs that were tried, each with the number of rounds that it was given."""
         return self._fit(search, rounds)
 
@@ -95,7 +98,7 @@ class Experiment:
         with (
             self.run.timed(self.title) if done < search.num_samples else contextlib.nullcontext(),
             Progress(self.title, search.num_samples, done) as progress,
-            variables(_TUNE_SETTINGS),
+            variables(_TUNE_SETTINGS | _waiting_trials(search)),
             loggers_to_file(),
             open(log_path(), "a") as log,
             contextlib.redirect_stdout(log),  # Tune prints at any verbosity
@@ -131,7 +134,7 @@ class Experiment:
             trainable, trial=self.trial, run=self.run, metric=self.metric, rounds=rounds
         )
         return tune.Tuner(
-            tune.with_resources(function, {"CPU": 1, "GPU": self.gpus}),
+            tune.with_resources(function, {"CPU": self.cpus, "GPU": self.gpus}),
             param_space=dict(search.space),
             tune_config=tune.TuneConfig(
                 metric=None if has_metric else self.metric,
@@ -140,6 +143,7 @@ class Experiment:
                 or BasicVariantGenerator(random_state=self.run.settings["seed"]),
                 scheduler=for_a_growing_cluster(scheduler),
                 num_samples=search.num_samples,
+                max_concurrent_trials=self.parallel,
                 reuse_actors=True,
                 trial_dirname_creator=lambda trial: trial.trial_id,
             ),
@@ -166,6 +170,16 @@ class Experiment:
         raise HarrayError(
             f"{len(failed)} of {len(ended)} trials failed ({config}: {cause}); see {cited_log()}"
         )
+
+
+def _waiting_trials(search: Search) -> dict[str, str]:
+    """For a searcher that learns, Tune starts one actor at a time, which fills a large cluster
+    slowly. A few more do little harm to what it learns."""
+    from ray.tune.search import Searcher
+
+    if not isinstance(search.searcher, Searcher):
+        return {}
+    return {"TUNE_MAX_PENDING_TRIALS_PG": str(1 + live_cpus() // 8)}
 
 
 def _import_tensorboard_writer() -> None:

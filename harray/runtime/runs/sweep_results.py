@@ -10,17 +10,16 @@ from typing import Any, TypeVar
 
 from harray.results.base import RunRecord
 from harray.results.records import as_json
-from harray.runtime.progress import say
 from harray.runtime.revisions import identity
 from harray.runtime.runs.run import Run
 from harray.runtime.storage.locations import digest
+from harray.runtime.storage.results import REPORT, RESULTS, keep_earlier
 from harray.runtime.storage.sealed import as_stored, read_sealed, write_sealed
 
 Document = dict[str, Any]
 Sweep = TypeVar("Sweep", bound=RunRecord)
 
-RESULTS, REPORT, MODEL = "results.json", "report.html", "model.safetensors"
-PREDICTIONS = "predictions.csv"
+MODEL, PREDICTIONS = "model.safetensors", "predictions.csv"
 
 
 class SweepResults:
@@ -48,7 +47,7 @@ class SweepResults:
         record = replace(record, seconds=self._all_seconds(as_stored(as_json(record))))
         document = as_stored(as_json(record)) | {"grids": grids}
         if not (self._earlier and _holds_all_of(document, self._earlier)):
-            self._keep_earlier_files()
+            keep_earlier(folder, RESULTS, REPORT, MODEL, PREDICTIONS)
         write_sealed(folder / RESULTS, document)
         (folder / REPORT).write_bytes(render(record).encode())
         paths: dict[str, Any] = {"report": str(folder / REPORT)}
@@ -65,15 +64,6 @@ class SweepResults:
         total = Counter(self._earlier.get("seconds", {}))
         total.update(document["seconds"])
         return {stage: round(seconds, 2) for stage, seconds in total.items()}
-
-    def _keep_earlier_files(self) -> None:
-        files = [self._run.folder / name for name in (RESULTS, REPORT, MODEL, PREDICTIONS)]
-        contents = {file.name: file.read_bytes() for file in files if file.exists()}
-        if contents:
-            kept = self._run.folder / "earlier" / digest(next(iter(contents.values())))
-            for name, content in contents.items():
-                (kept / name).publish(content)
-            say(f"the results that were here before are kept in {kept}")
 
 
 def _holds_all_of(record: Document, other: Document) -> bool:

@@ -21,12 +21,13 @@ _RESULTS = r"results\.json|report\.html|predictions\.csv"
 _RUN_CONTENTS = rf"{_RESULTS}|model\.safetensors|trials|fitted|tune|earlier|_work"
 # The names in each kind of folder that are its command's own. Users may keep others there.
 _CONTENTS = {
-    "matches": r"campaign\.json|frames|logs|failures|teams",
+    "matches": r"campaign\.json|frames|logs|failures|teams|versions\.json|earlier",
     "skeleton clips": r".*\.parquet",
     "synthetic clips": r".*\.skeleton",
     "a skeleton sweep": _RUN_CONTENTS,
     "a skeleton evaluation": _RESULTS,
     "a soccer sweep": _RUN_CONTENTS,
+    "a team's tuning": rf"{_RUN_CONTENTS}|candidates\.json|matches|confirmation|team|team\.tar\.gz",
     "an unfinished model": _RUN_CONTENTS,
 }
 _DEEPEST_CONTENT = 3

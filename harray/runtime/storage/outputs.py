@@ -19,7 +19,9 @@ REPORT, REPLAY, TIMELINE, TABLE = "a report", "a replay", "a timeline", "a table
 
 _END_BYTES = 1 << 20
 _SUBJECT = re.compile(rb'<meta name="subject" content="(\w+)">')
-_REPORT_TITLE = re.compile(rb"<title>(Skeleton actions|Situation evaluation): ")
+_REPORT_TITLE = re.compile(
+    rb"<title>(Skeleton actions|Situation evaluation|League|Comparison|Tuning|Analysis): "
+)
 _MODEL_KIND = re.compile(rb'\\"kind\\": \\"(\w+)\\", \\"format\\"')
 _GAME_LOG = re.compile(rb"ULG[2-6\2\3]")
 

@@ -17,9 +17,10 @@ from harray.results.skeleton import SkeletonEvaluation, TestedCell
 from harray.runtime.cluster.workers import workers_for
 from harray.runtime.inputs.spreadsheets import csv_bytes
 from harray.runtime.runs.run import Run
-from harray.runtime.runs.sweep_results import PREDICTIONS, REPORT, RESULTS
+from harray.runtime.runs.sweep_results import PREDICTIONS
 from harray.runtime.storage.locations import Location, Where
 from harray.runtime.storage.model_file import checksum, load_model
+from harray.runtime.storage.results import REPORT, RESULTS
 from harray.runtime.storage.sealed import write_sealed
 from harray.skeleton.datasets.loading import converter
 from harray.skeleton.datasets.protocols import split_by

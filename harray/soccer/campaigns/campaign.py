@@ -28,6 +28,11 @@ MAX_MATCHES = 1_000_000  # for each pairing
 _TEXT_LOG_SUFFIX, _GZIP_LEVEL = ".rcl.gz", 2
 
 
+def require_match_count(matches: int) -> None:
+    if not 1 <= matches <= MAX_MATCHES:
+        raise InputError(f"the number of matches must be from 1 to {MAX_MATCHES:,}")
+
+
 @dataclass(frozen=True)
 class Campaign:
     store: MatchStore

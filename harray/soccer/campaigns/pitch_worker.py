@@ -16,7 +16,10 @@ from harray.runtime.storage.locations import Location, digest
 from harray.soccer.campaigns.campaign import Campaign
 from harray.soccer.campaigns.pairings import Pairing
 from harray.soccer.playing.failures import SERVER_START, TEAM_START, MatchFailed
-from harray.soccer.playing.match import FrozenTeam, MatchSetup, play_match, try_start
+from harray.soccer.playing.match import play_match, try_server
+from harray.soccer.playing.programs import Team
+from harray.soccer.playing.setup import FrozenTeam, MatchSetup, real_time_cpus
+from harray.soccer.rating.expected_goals import ExpectedGoals
 
 STARTED_SUFFIX = ".started"
 _START_ATTEMPTS = 2
@@ -26,9 +29,9 @@ def server_version(setup: MatchSetup) -> str:
     """Of the server on this node, which is started to find out."""
     bare = MatchSetup((), setup.server, open_ports=setup.open_ports)
     with contextlib.suppress(MatchFailed):  # a port may have been taken at that moment
-        return try_start(bare)[0]
+        return try_server(bare)[0]
     try:
-        return try_start(bare)[0]
+        return try_server(bare)[0]
     except MatchFailed as failure:
         raise InputError(str(failure)) from None
 
@@ -54,15 +57,23 @@ class Orders:
     attempts: int
     seed: int | None
     run: str
+    # Whether matches of one number and opponent share their player types, on every attempt.
+    paired: bool = False
+    rated: bool = False  # whether each match's record gets its expected goals
+
+    def real_time_cpus(self, pairing: Pairing) -> float:
+        return real_time_cpus([self.teams[team.name] for team in pairing.sides(0)])
 
     def kicked_off(self, pairing: Pairing) -> Location:
         """A mark that the pairing has started at least once in this run, on any worker."""
         return self.campaign.store.folder / f".{self.run}.{pairing.name}{STARTED_SUFFIX}"
 
-    def player_seed(self, match: str, attempt: int) -> int:
+    def player_seed(self, pairing: Pairing, index: int, attempt: int) -> int:
+        if self.paired:
+            return int(digest([self.seed, pairing.second.name, index]), 16) % 2**31
         if self.seed is None:
             return secrets.randbits(31)
-        return int(digest([self.seed, match, attempt]), 16) % 2**31
+        return int(digest([self.seed, pairing.match_name(index), attempt]), 16) % 2**31
 
 
 class _Turn:
@@ -92,9 +103,9 @@ class PitchWorker:
 
     def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
         """From a match's `pairing` and its `index` there, to the fields of its `Outcome`."""
-        return asdict(self._outcome(self._orders.pairings[row["pairing"]], int(row["index"])))
+        return asdict(self.outcome(self._orders.pairings[row["pairing"]], int(row["index"])))
 
-    def _outcome(self, pairing: Pairing, index: int) -> Outcome:
+    def outcome(self, pairing: Pairing, index: int) -> Outcome:
         match, campaign = pairing.match_name(index), self._orders.campaign
         turn = _Turn(self._core)
         try:
@@ -123,10 +134,11 @@ class PitchWorker:
     def _play(self, pairing: Pairing, index: int, turn: _Turn) -> Outcome:
         orders, match = self._orders, pairing.match_name(index)
         teams = tuple(self._teams[team.name] for team in pairing.sides(index))
-        setup = replace(orders.setup, teams=teams)
+        known_as = str(orders.campaign.store.folder.resolved()), match
+        setup = replace(orders.setup, teams=teams, campaign_match=known_as)
         for attempt in range(1, orders.attempts + 1):
             turn.take()
-            seed = orders.player_seed(match, attempt)
+            seed = orders.player_seed(pairing, index, attempt)
             try:
                 played = play_match(setup, seed, lambda: self._mark_started(pairing), turn.pass_on)
             except InputError as error:
@@ -143,7 +155,8 @@ class PitchWorker:
             else:
                 turn.pass_on()
                 self._mark_started(pairing)
-                self._expect_coaches(teams, played.coached)
+                self._expect_coaches(pairing.sides(index), played.coached)
+                rated = ExpectedGoals.shipped().entry(played.log) if orders.rated else {}
                 orders.campaign.add(
                     match,
                     played,
@@ -152,15 +165,17 @@ class PitchWorker:
                     cpu_seconds=round(played.cpu_seconds, 2),
                     isolated=played.isolated,
                     node=self._node,
+                    real_time=setup.in_real_time,
+                    **rated,
                 )
                 return Outcome(match)
         return Outcome(match, last)
 
-    def _expect_coaches(self, teams: Sequence[FrozenTeam], coached: Sequence[bool]) -> None:
+    def _expect_coaches(self, teams: Sequence[Team], coached: Sequence[bool]) -> None:
         """A coach that has come once belongs to its team, even if the files did not show it."""
         for team, came in zip(teams, coached, strict=True):
             if came and not self._orders.allow_no_coach:
-                self._teams[team.name] = team._replace(needs_coach=True)
+                self._teams[team.name] = replace(self._teams[team.name], needs_coach=True)
 
     def _mark_started(self, pairing: Pairing) -> None:
         if pairing.name not in self._started:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from isal import igzip
@@ -16,6 +16,7 @@ from harray.runtime.storage.locations import Location, digest
 from harray.runtime.storage.sealed import read_sealed, write_sealed
 from harray.soccer.campaigns.pairings import Pairing
 from harray.soccer.playing.programs import Team
+from harray.soccer.playing.setup import Form
 from harray.soccer.playing.snapshot import Snapshot
 from harray.soccer.playing.team_files import MAX_TEAM_BYTES, NO_PART_OF_A_TEAM
 
@@ -80,7 +81,7 @@ class Plan:
             return self._keep(team, take(team))
         if before["start"] != team.start:
             raise self._refusal(f"with another start command for {team.name}")
-        stored = self._stored(team.name)
+        stored = self.stored(team.name)
         if frozen and stored:
             return stored
         now = take(team)
@@ -101,6 +102,14 @@ class Plan:
             raise Damaged(self._archive(team.name), f"and {added[0]} is new", "restore it")
         return self._keep(team, now)
 
+    def form(self, name: str) -> Form | None:
+        """None until the team has been rehearsed."""
+        stored = self.teams[name].get("form")
+        return stored and Form(**stored)
+
+    def keep_form(self, name: str, form: Form) -> None:
+        self.teams[name]["form"] = asdict(form)
+
     def save(self) -> None:
         plan = {key: getattr(self, key) for key in ("server", "options", "pairings", "teams")}
         for name in _FILES:
@@ -109,7 +118,7 @@ class Plan:
     def _archive(self, name: str) -> Location:
         return self.folder / "teams" / f"{name}.tar.gz"
 
-    def _stored(self, name: str) -> Snapshot | None:
+    def stored(self, name: str) -> Snapshot | None:
         """None if it is damaged, or if 0.2.0 began the campaign, which took none."""
         with contextlib.suppress(InputError):
             content = decompress(self._archive(name).read_bytes(), 2 * MAX_TEAM_BYTES)
@@ -118,7 +127,7 @@ class Plan:
         return None
 
     def _keep(self, team: Team, snapshot: Snapshot) -> Snapshot:
-        content = snapshot.archive.tobytes()
+        content = snapshot.packed()
         self._archive(team.name).publish(igzip.compress(content, 1))
         files = snapshot.about.files
         self.teams[team.name] = {"start": team.start, "snapshot": digest(content), "files": files}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import scipy.stats
 
@@ -14,38 +15,55 @@ from harray.results.records import Result
 from harray.runtime.storage.locations import Where
 from harray.soccer.campaigns.campaign import Campaign
 from harray.soccer.campaigns.pairings import pairing_of
+from harray.soccer.logs.record import MatchRecord
 from harray.soccer.logs.store import MatchStore
 
 
-def stats(matches: Where) -> Result[Standings]:
-    """Results from the first team's point of view, whichever side it played on."""
-    store = MatchStore.open(matches)
-    campaign = Campaign(store)
-    scores: dict[tuple[str, ...], list[tuple[int, int]]] = defaultdict(list)
-    causes: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
-    records = store.records()
-    for pairing in campaign.played(records):
-        scores[tuple(pairing.split("+"))] = []
-    left_out = []
-    for record in records:
+@dataclass(frozen=True)
+class Tally:
+    """By pairing, from its first team's point of view, whichever side it played on."""
+
+    scores: dict[tuple[str, ...], list[tuple[int, int]]]
+    causes: dict[tuple[str, ...], Counter[str]]  # of the attempts that did not count
+    left_out: list[Skipped]
+
+    @staticmethod
+    def of(campaign: Campaign) -> Tally:
+        tally, records = (
+            Tally(defaultdict(list), defaultdict(Counter), []),
+            campaign.store.records(),
+        )
+        for pairing in campaign.played(records):
+            tally.scores[tuple(pairing.split("+"))] = []
+        for record in records:
+            tally._add(record)
+        for failure in campaign.failures():
+            tally.causes[tuple(pairing_of(failure["match"]).split("+"))][failure["cause"]] += 1
+        return tally
+
+    def _add(self, record: MatchRecord) -> None:
         teams, score = (record.left, record.right), record.score
         if record.problem:
-            left_out.append(Skipped(record.name, record.problem))
-            continue
+            self.left_out.append(Skipped(record.name, record.problem))
+            return
         if record.played:  # by the campaign's names, since a team may insist on its own
             swapped = record.played["swapped"]
             first, second = pairing_of(record.name).split("+")
         else:
-            swapped = teams not in scores and teams[::-1] in scores
+            swapped = teams not in self.scores and teams[::-1] in self.scores
             first, second = teams[::-1] if swapped else teams
-        scores[first, second].append((score[1], score[0]) if swapped else score)
-    for failure in campaign.failures():
-        causes[tuple(pairing_of(failure["match"]).split("+"))][failure["cause"]] += 1
+        self.scores[first, second].append((score[1], score[0]) if swapped else score)
+
+
+def stats(matches: Where) -> Result[Standings]:
+    """Results from the first team's point of view, whichever side it played on."""
+    tally = Tally.of(Campaign(MatchStore.open(matches)))
     pairings = [
-        pairing_results(pair, scores[pair], causes[pair]) for pair in sorted({*scores, *causes})
+        pairing_results(pair, tally.scores[pair], tally.causes[pair])
+        for pair in sorted({*tally.scores, *tally.causes})
     ]
     total = sum(pairing.matches for pairing in pairings)
-    return Result(Standings(matches=total, pairings=pairings, left_out=left_out))
+    return Result(Standings(matches=total, pairings=pairings, left_out=tally.left_out))
 
 
 def pairing_results(
@@ -65,7 +83,7 @@ def pairing_results(
         win_rate=wins / count if count else None,
         win_rate_interval=_wilson_interval(wins, count) if count else None,
         goal_difference=statistics.fmean(differences) if count else None,
-        goal_difference_interval=_student_interval(differences),
+        goal_difference_interval=student_interval(differences),
         failures=dict(failures),
     )
 
@@ -75,7 +93,7 @@ def _wilson_interval(successes: int, trials: int) -> list[float]:
     return [*map(float, scipy.stats.binomtest(successes, trials).proportion_ci(method="wilson"))]
 
 
-def _student_interval(values: Sequence[float]) -> list[float] | None:
+def student_interval(values: Sequence[float]) -> list[float] | None:
     """None until two values differ, since nothing shows their spread before that."""
     if len(set(values)) < 2:
         return None

@@ -23,7 +23,9 @@ NO_TEAM = "null"
 LOG_FILES = FileKind(
     re.compile(rf"(?i)\.(rcg|json){PACKED}"),
     MAX_LOG_BYTES,
-    ignored=re.compile(r"/(_harray\.json|campaign\.json|failures/[^/]*|teams/[\w-]+\.tar\.gz)$"),
+    ignored=re.compile(
+        r"/((_harray|campaign|results|versions)\.json|failures/[^/]*|teams/[\w-]+\.tar\.gz)$"
+    ),
 )
 _ON_PITCH, _RED_CARD = 0x1, 0x80000
 _SHOOT_OUT = re.compile(r"penalty_(?!kick)")

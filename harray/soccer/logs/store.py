@@ -88,6 +88,7 @@ class MatchStore:
         motion = np.concatenate([log.positions, log.velocities], axis=1).reshape(frames, -1)
         columns = {
             "match": pa.repeat(record.name, frames),
+            **{side: pa.repeat(team, frames) for side, team in zip(SIDES, log.teams, strict=True)},
             "cycle": log.cycles,
             "play_mode": pa.array(log.play_modes.tolist(), pa.string()),
             **{f"score_{side}": _running_score(log, side) for side in SIDES},
@@ -99,7 +100,7 @@ class MatchStore:
             {key: value for key, value in asdict(record).items() if key != "file"},
             compression="zstd",
             compression_level=1,
-            use_dictionary=["match", "play_mode", *_STATES],
+            use_dictionary=["match", *SIDES, "play_mode", *_STATES],
             use_byte_stream_split=_POSITIONS + _VELOCITIES,
         )
         self.frames(file).write_bytes(content, replace=replace)

@@ -12,6 +12,7 @@ from harray.runtime.storage.locations import Where
 from harray.runtime.storage.tables import read_table
 from harray.soccer.logs.record import MatchRecord
 from harray.soccer.logs.store import MatchStore
+from harray.soccer.pitch import SIDES
 
 
 def match_rows(records: Sequence[MatchRecord]) -> pa.Table:
@@ -23,7 +24,10 @@ def match_rows(records: Sequence[MatchRecord]) -> pa.Table:
 def read_cycles(matches: pa.Table, store: MatchStore) -> pa.Table:
     tables = []
     for row in matches.to_pylist():
-        table = read_table(store.frames(row["file"])).drop_columns("match")
+        table = read_table(store.frames(row["file"]))
+        table = table.drop_columns(
+            [name for name in ("match", *SIDES) if name in table.column_names]
+        )
         for place, column in enumerate(("match", "left", "right")):
             table = table.add_column(place, column, pa.repeat(row[column], len(table)))
         tables.append(table)

@@ -6,10 +6,13 @@ import os
 import re
 import shlex
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from harray.errors import InputError
+from harray.soccer.logs.growing import SCRATCH_PREFIX
+from harray.soccer.playing.start_scripts import start_templates
 
 SERVER_VARIABLE = "HARRAY_RCSSSERVER"
 SERVER_HOME = "https://github.com/rcsoccersim/rcssserver"
@@ -17,8 +20,6 @@ TEAM_HOME = "https://github.com/helios-base/helios-base"
 LIBRCSC_HOME = "https://github.com/helios-base/librcsc"
 
 MAX_NAME_LENGTH = 15
-HELIOS_START = "./start.sh -h {host} -p {port} -P {coach_port} -t {name}"
-COMPETITION_START = "./start {host} {folder} {number}"
 
 _NAME = re.compile(rf"[A-Za-z0-9_-]{{1,{MAX_NAME_LENGTH}}}")
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
@@ -36,7 +37,7 @@ class Team:
 
     def __post_init__(self) -> None:
         folder = os.path.abspath(os.path.expanduser(self.folder))
-        if os.path.basename(folder) == "start.sh":
+        if os.path.basename(folder) in ("start.sh", "start") and not os.path.isdir(folder):
             folder = os.path.dirname(folder)
         object.__setattr__(self, "folder", folder)
         object.__setattr__(self, "name", self.name or _name_from(Path(folder)))
@@ -59,27 +60,19 @@ class Team:
             return Team(folder, name, start)
         return Team(text, start=start)
 
-    def template(self) -> str:
+    def templates(self) -> list[str]:
+        """The start commands to try."""
         folder = Path(self.folder)
         if not folder.is_dir():
             raise InputError(f"the team folder {folder} does not exist; check the path")
-        if self.start is not None:
-            return self.start
-        for script, template in (("start.sh", HELIOS_START), ("start", COMPETITION_START)):
-            if (folder / script).is_file():
-                if not os.access(folder / script, os.X_OK):
-                    raise InputError(f"{folder / script} is not executable; run chmod +x on it")
-                return template
-        raise InputError(
-            f"{folder} has no start.sh; name the folder of the built team, or give a start command"
-        )
+        return start_templates(folder) if self.start is None else [self.start]
 
     def commands(self, **values: object) -> list[list[str]]:
         """The start command, or one for each of the eleven players and the coach.
 
         The template is split before it is filled in, so a value stays one argument.
         """
-        template = self.template()
+        template = self.templates()[0]
         values |= {"name": self.name, "folder": self.folder}
 
         def filled(number: int) -> list[str]:
@@ -91,6 +84,14 @@ class Team:
     def libraries(self) -> list[Path]:
         folder = Path(self.folder)
         return [path for path in (folder / "lib", folder.parent / "lib") if path.is_dir()]
+
+
+TeamLike = Team | str | os.PathLike[str]
+
+
+def teams_of(teams: TeamLike | Sequence[TeamLike]) -> list[Team]:
+    several = [teams] if isinstance(teams, Team | str | os.PathLike) else teams
+    return [Team.of(team) for team in several]
 
 
 def _name_from(folder: Path) -> str:
@@ -146,3 +147,11 @@ def missing_library(output: str) -> str | None:
         f"the shared library {library} is missing; install it{source}, or add its folder to "
         "LD_LIBRARY_PATH"
     )
+
+
+def missing_path(complaint: str) -> str:
+    """What to add, if a shell's complaint is about a place that is not the team's own."""
+    found = re.search(r"(?: |^)(/[^\s:]+): (not found|No such file)", complaint)
+    if not found or SCRATCH_PREFIX in found[1]:
+        return ""
+    return "; that path may be from another machine, and the team's folder has no such file"

@@ -14,7 +14,10 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+import psutil
+
 from harray.errors import HarrayError, InputError
+from harray.soccer.logs.growing import SCRATCH_PREFIX
 
 NO_NAMESPACES = "HARRAY_NO_NAMESPACES"
 # A match's network: its own, the machine's loopback device alone, or all of the machine's.
@@ -56,7 +59,7 @@ class Sandbox:
         return self.network == PRIVATE
 
     def _open(self, network: str) -> bool:
-        self.folder = Path(tempfile.mkdtemp(prefix="harray-match-"))
+        self.folder = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX))
         self.network, self._group, self._unread = network, 0, b""
         self._warden = subprocess.Popen(
             [sys.executable, "-I", "-S", _WARDEN, str(self.folder), network],
@@ -105,6 +108,18 @@ class Sandbox:
         assert self._warden.stdin is not None
         with contextlib.suppress(BrokenPipeError):  # `listen` reports a warden that is gone
             self._warden.stdin.write(json.dumps(order).encode() + b"\n")
+
+    def start_sparring_team(self, port: int, name: str) -> None:
+        script = os.path.join(_WARDEN, "sparring.py")
+        self.start("right", [sys.executable, "-I", "-S", script, str(port), name], self.folder)
+
+    def cpu_seconds_so_far(self) -> float:
+        """Of the programs that are running now."""
+        total = 0.0
+        for process in psutil.Process(self._warden.pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                total += sum(process.cpu_times()[:2])
+        return total
 
     def listen(self, seconds: float | None) -> bool:
         """Wait until a program ends, for `seconds` at most. False if the sandbox is gone."""

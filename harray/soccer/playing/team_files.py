@@ -15,9 +15,9 @@ from harray.errors import InputError
 from harray.runtime.storage.folders import MANIFEST
 from harray.soccer.playing.programs import Team
 from harray.soccer.playing.sandbox import library_environment
+from harray.soccer.playing.start_scripts import LONGEST_SCRIPT
 
 MAX_TEAM_FILES, MAX_TEAM_BYTES = 100_000, 2 << 30
-LONGEST_SCRIPT = 1 << 20
 ELF = b"\x7fELF"
 
 # Version control, and what editors, crashes and earlier matches leave behind.
@@ -54,7 +54,7 @@ class TeamFiles:
 
     @staticmethod
     def of(team: Team) -> TeamFiles:
-        template, found = team.template(), TeamFiles(Path(team.folder).resolve())
+        template, found = "\n".join(team.templates()), TeamFiles(Path(team.folder).resolve())
         found._add(found.folder, ())
         scripts = found._start_scripts(template)
         for name in dict.fromkeys(_UPWARDS.findall(scripts)):

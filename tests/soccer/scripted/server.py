@@ -2,7 +2,9 @@
 
 `server::faults=FOLDER` makes each match take one file from FOLDER and suffer the fault that the
 file's name begins with. `server::cycle_seconds` slows the play, and with
-`server::everywhere=1` it listens on every interface, as rcssserver does.
+`server::everywhere=1` it listens on every interface, as rcssserver does. A rehearsal has no
+faults. A team with a skill scores that many goals more, and one with skill "silent" or "still"
+does not answer in synchronous mode, or does not move.
 """
 
 import contextlib
@@ -14,10 +16,12 @@ import sys
 import time
 
 OPTIONS = dict(word.split("::")[1].split("=", 1) for word in sys.argv[1:])
+REHEARSAL = OPTIONS.get("nr_normal_halfs") == "1"
+SKILLS = {}
 
 
 def take_fault():
-    folder = OPTIONS.get("faults")
+    folder = None if REHEARSAL else OPTIONS.get("faults")
     for name in sorted(os.listdir(folder)) if folder else []:
         with contextlib.suppress(FileNotFoundError):
             os.unlink(os.path.join(folder, name))
@@ -34,7 +38,10 @@ def listen():
 def await_players(handle):
     teams = {}
     while sum(map(len, teams.values())) < 22:
-        kind, name, process = handle.recv(200).decode().split()
+        kind, name, process, skill = [*handle.recv(200).decode().split(), "0"][:4]
+        if kind == "(init":  # a real client
+            process, skill = os.getpid(), "0"
+        SKILLS[name] = skill
         if kind == "coach":
             print(f"A new (v18) online coach ({name}) connected.", flush=True)
             continue
@@ -54,12 +61,15 @@ def alive(process):
 
 def frame(cycle, teams, fault):
     objects = [f"((b) {random.uniform(-50, 50):.4f} {random.uniform(-30, 30):.4f} 0 0)"]
-    for side, players in zip("lr", teams.values(), strict=True):
+    for side, (name, players) in zip("lr", teams.items(), strict=True):
+        speed = 0 if SKILLS[name] == "still" else 0.3
         for number, process in enumerate(players, start=1):
             state = "0x1" if alive(process) else "0"
             if fault == "red-card" and (side, number) == ("l", 5) and cycle > 3:
                 state = "0x80000"
-            objects.append(f"(({side} {number}) 0 {state} {number} 1 0 0 0 0 (v h 60) (c 0 0))")
+            objects.append(
+                f"(({side} {number}) 0 {state} {number} 1 {speed} 0 0 0 (v h 60) (c 0 0))"
+            )
     return f"(show {cycle} {' '.join(objects)})\n"
 
 
@@ -85,7 +95,14 @@ def play(log, teams, fault):
         with open("A_0-vs-B_0.rcl", "w") as commands:
             commands.write("1,0\t(referee kick_off_l)\n")
     log.write(f"(playmode 1 play_on)\n(team 1 {names} 0 0)\n")
+    skills = [round(float(SKILLS[name])) if SKILLS[name][-1].isdigit() else 0 for name in teams]
     for cycle in range(1, cycles + 1):
+        if "silent" in SKILLS.values() and OPTIONS["synch_mode"] == "true":
+            print(f"Someone missed a cycle at {cycle}", flush=True)
+            time.sleep(0.2)
+        for side in (side for side in (0, 1) if cycle <= skills[side]):
+            score[side] += 1
+            log.write(f"(team {cycle} {names} {score[0]} {score[1]})\n")
         if cycle == cycles // 2:
             suffer(fault, teams)
         if random.random() < 3 / cycles:
@@ -94,7 +111,7 @@ def play(log, teams, fault):
         if cycle == cycles:
             log.write(f"(playmode {cycle} time_over)\n")
         log.write(frame(cycle, teams, fault))
-        time.sleep(float(OPTIONS.get("cycle_seconds", 0)))
+        time.sleep(0 if REHEARSAL else float(OPTIONS.get("cycle_seconds", 0)))
     print("Waiting after end of match", flush=True)
 
 

@@ -1,6 +1,6 @@
 """A stand-in for a team: `team.py PORT NAME [COUNT]` connects players and leaves them running.
 
-With COACH set, a coach connects first.
+With COACH set, a coach connects first. SKILL is passed on to the server.
 """
 
 import os
@@ -25,5 +25,5 @@ with socket.socket(type=socket.SOCK_DGRAM) as handle:
     if "COACH" in os.environ:
         handle.sendto(f"coach {name} 0".encode(), ("127.0.0.1", port))
     for number in range(1, count + 1):
-        message = f"init {name} {fourth if number == 4 else most}"
+        message = f"init {name} {fourth if number == 4 else most} {os.environ.get('SKILL', 0)}"
         handle.sendto(message.encode(), ("127.0.0.1", port))
