@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harray.cli import soccer_matches, soccer_models, soccer_trials
+from harray.cli import soccer_analysis, soccer_matches, soccer_models, soccer_trials
 from harray.cli.options import Commands
 
 
@@ -12,4 +12,5 @@ def add_commands(commands: Commands) -> None:
     group = parser.add_subparsers(required=True, metavar="COMMAND")
     soccer_matches.add_commands(group)
     soccer_trials.add_commands(group)
+    soccer_analysis.add_commands(group)
     soccer_models.add_commands(group)

@@ -21,7 +21,7 @@ from harray.cli.options import (
 
 _SHARED = ("method", "hold_out", "seed", "address", "epochs", "units")
 _PAPER = ("inputs", "situations", "layers", "width", "learning_rate")
-_MODEL = "a file from `train` (default: the model that comes with harray)"
+MODEL = "a file from `train` (default: the model that comes with harray)"
 
 
 def add_commands(commands: Commands) -> None:
@@ -52,7 +52,7 @@ def add_commands(commands: Commands) -> None:
 
     parser = add_command(commands, "rate", "rate every cycle of a match", _rate)
     parser.add_argument("log", metavar="LOG", help="a game log, or a stored match's .parquet file")
-    parser.add_argument("--model", help=_MODEL)
+    parser.add_argument("--model", help=MODEL)
     parser.add_argument(
         "-o", "--output", dest="table", help="write the ratings as .csv or .parquet"
     )
@@ -65,7 +65,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--match", metavar="NAME", help="which of them (default: the newest)")
     parser.add_argument("--host", help="the server's machine (default: 127.0.0.1)")
     parser.add_argument("--port", type=int, help="the players' port (default: 6000)")
-    parser.add_argument("--model", help=_MODEL)
+    parser.add_argument("--model", help=MODEL)
     parser.add_argument(
         "--timeout",
         type=float,

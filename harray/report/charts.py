@@ -90,3 +90,17 @@ class RangeChart:
     @cached_property
     def x(self) -> Axis:
         return Axis.over(value for row in self.rows for value in row[1:])
+
+
+@dataclass(frozen=True)
+class PitchMap:
+    """A figure for each zone of the pitch."""
+
+    kind: ClassVar[str] = "pitch"
+    title: str
+    zones: Sequence[Sequence[float]]  # in rows from the top
+    note: str = ""
+
+    @property
+    def most(self) -> float:
+        return max(map(max, self.zones)) or 1

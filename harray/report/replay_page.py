@@ -1,40 +1,86 @@
-"""A match's replay: the pitch, the predicted positions, and both teams' curves."""
+"""A match's replay: the pitch, its goals and chances, and both teams' curves."""
 
 from __future__ import annotations
 
-import base64
-from dataclasses import asdict
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
-
+from harray.report.charts import LineChart, Series
+from harray.report.clips import Clip
 from harray.report.pages import page
 from harray.report.table import note_lines
-from harray.results.situations import RatedMatch
+from harray.results.situations import RatedMatch, ScoredGoal
 
-_UNKNOWN = -32768
-
-
-def _packed(values: np.ndarray, scale: float) -> dict[str, Any]:
-    whole = np.nan_to_num(np.clip(values * scale, -32767, 32767), nan=_UNKNOWN).round()
-    return {"scale": scale, "int16": base64.b64encode(whole.astype("<i2").tobytes()).decode()}
+_SIDES = ("left", "right")
+_TEAM_COLOURS = (1, 0)  # as the pitch has them
+_LEAD_IN = 40  # cycles
 
 
-def _by_cycle(sides: dict[str, list[float]]) -> np.ndarray:
-    return np.array([sides["left"], sides["right"]]).T
+class Highlight(NamedTuple):
+    cycle: int
+    start: int
+    side: str
+    text: str
+    is_goal: bool
 
 
-def replay_page(
-    subject: str, rated: RatedMatch, positions: np.ndarray, predicted: np.ndarray
-) -> str:
-    match = {
-        "teams": rated.teams,
-        "goals": [asdict(goal) for goal in rated.goals],
-        "cycles": rated.cycles,
-        "positions": _packed(positions, 100),
-        "predicted": _packed(predicted, 100),
-        "scores": _packed(_by_cycle(rated.situation_score), 100),
-        "probabilities": _packed(_by_cycle(rated.goal_probability), 10_000),
+def scorer_of(goal: ScoredGoal) -> str:
+    if goal.player is None:
+        return "scorer unknown"
+    return f"{'own goal by ' if goal.own_goal else ''}number {goal.player}"
+
+
+def _highlights(rated: RatedMatch) -> list[Highlight]:
+    teams = dict(zip(_SIDES, rated.teams, strict=True))
+    texts = [
+        (g.cycle, g.side, f"Goal for {teams[g.side]}, {scorer_of(g)}", True) for g in rated.goals
+    ]
+    texts += [
+        (c.cycle, c.side, f"Chance for {teams[c.side]}, {c.probability:.0%}", False)
+        for c in rated.chances
+    ]
+    return [Highlight(cycle, max(cycle - _LEAD_IN, 0), *rest) for cycle, *rest in sorted(texts)]  # type: ignore[arg-type]
+
+
+def _finding(rated: RatedMatch) -> str:
+    (left, right), (own, other) = rated.teams, rated.score
+    if own == other:
+        return f"{left} and {right} {'drew' if rated.complete else 'are level at'} {own}:{other}."
+    winner, loser = (left, right) if own > other else (right, left)
+    return f"{winner} {'beat' if rated.complete else 'leads'} {loser} {max(own, other)}:{min(own, other)}."
+
+
+def replay_page(subject: str, rated: RatedMatch, clip: Clip) -> str:
+    # The page's script draws the curves, and numbers the cycles below them.
+    empty = [
+        Series(team, [], colour) for team, colour in zip(rated.teams, _TEAM_COLOURS, strict=True)
+    ]
+    chance = "chance to score within 50 cycles"
+    charts = {
+        "whole": LineChart(
+            "Goal probability, whole match",
+            "cycle",
+            chance,
+            empty,
+            "Dashed lines mark the goals. A click goes to that cycle.",
+            reach=[1],
+        ),
+        "near": LineChart("Goal probability, nearby cycles", "cycle", chance, empty, reach=[1]),
+        "soon": LineChart(
+            "SituationScore, nearby cycles",
+            "cycle",
+            "50 less the cycles to a goal, if one comes",
+            empty,
+            "It is drawn only where a goal is at least 2% likely.",
+            reach=[50],
+        ),
     }
-    title = " v ".join(rated.teams)
-    return page("replay.html", title, subject, "", note_lines(rated.notes), match=match)
+    return page(
+        "replay.html",
+        " v ".join(rated.teams),
+        subject,
+        _finding(rated),
+        note_lines(rated.notes),
+        clips=[clip.packed()],
+        highlights=_highlights(rated),
+        charts=charts,
+    )

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import singledispatch
 from typing import Any
 
-from harray.report import skeleton_tables, soccer_tables, trial_tables
+from harray.report import analysis_tables, skeleton_tables, soccer_tables, trial_tables
 from harray.report.table import Table, note_lines, printable
+from harray.results.analysis import Analysis, MatchEvents, WrittenTracking
 from harray.results.base import Record, RunRecord, Skipped
 from harray.results.general import Demo, Diagnosis
 from harray.results.matches import PlayedMatches, Standings, StoredMatches
@@ -173,6 +175,35 @@ def _verdict(record: Verdict) -> str:
 def _tuning(record: Tuning) -> str:
     finding, notes = trial_tables.tuning_finding(record), trial_tables.tuning_notes(record)
     return _trial([trial_tables.best_table(record)], finding, notes, record.report)
+
+
+@_text.register
+def _analysis(record: Analysis) -> str:
+    tables = [analysis_tables.changes_table(record.changes)] if record.changes else []
+    tables += [
+        each(record.analysis)
+        for each in (analysis_tables.figures_table, analysis_tables.players_table)
+    ]
+    notes = [*analysis_tables.notes(record), f"Tables: {', '.join(record.tables.values())}"]
+    return _trial(tables, analysis_tables.finding(record), notes, record.report)
+
+
+@_text.register
+def _match_events(record: MatchEvents) -> str:
+    tried = Counter((event["type"], event["side"]) for event in record.events)
+    done = Counter((event["type"], event["side"]) for event in record.events if event["success"])
+    rows = [
+        [kind, *(f"{tried[kind, side]} ({done[kind, side]})" for side in _SIDES)]
+        for kind in sorted({str(kind) for kind, _ in tried})
+    ]
+    table = Table("", ["event", *record.teams], rows, "In brackets: those that succeeded.")
+    hint = "For every event and its value, add -o TABLE.csv or --json."
+    return _blocks([table], [printable(f"Written: {record.written}") if record.written else hint])
+
+
+@_text.register
+def _written_tracking(record: WrittenTracking) -> str:
+    return printable(f"{record.frames:,} frames are in {record.raw_data}, with {record.meta_data}")
 
 
 def _rating(probability: float, score: float) -> str:

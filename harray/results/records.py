@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from harray.errors import InputError
-from harray.results import general, matches, situations, skeleton, trials
+from harray.results import analysis, general, matches, situations, skeleton, trials
 from harray.results.base import Record
 
 Kind = TypeVar("Kind", bound=Record)
@@ -22,6 +22,7 @@ _KINDS: tuple[type[Record], ...] = (
         skeleton.Detections,
     ),
     *(matches.PlayedMatches, matches.StoredMatches, matches.Standings),
+    *(analysis.Analysis, analysis.MatchEvents, analysis.WrittenTracking),
     *(trials.League, trials.Verdict, trials.Tuning),
     *(situations.SoccerRun, situations.RatedMatch, general.Diagnosis, general.Demo),
 )

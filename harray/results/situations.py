@@ -78,6 +78,15 @@ class SoccerRun(RunRecord):
 class ScoredGoal:
     cycle: int
     side: str
+    player: int | None = None  # who played the ball last
+    own_goal: bool = False  # whether that player is of the other team
+
+
+@dataclass(frozen=True)
+class MissedChance:
+    cycle: int
+    side: str
+    probability: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,6 +95,7 @@ class RatedMatch(Record):
     teams: list[str]
     score: list[int]
     goals: list[ScoredGoal]
+    chances: list[MissedChance] = field(default_factory=list)
     complete: bool
     notes: list[str]
     cycles: list[int]

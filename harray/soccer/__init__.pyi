@@ -1,6 +1,9 @@
+from .analysis.events import events as events
+from .analysis.tracking import tracking as tracking
 from .campaigns.standings import stats as stats
 from .logs.files import read_log as read_log
 from .logs.gamelog import GameLog as GameLog
+from .pipeline.analysis.analyze import analyze as analyze
 from .pipeline.dataset import read_dataset as read_dataset
 from .pipeline.ingest import ingest as ingest
 from .pipeline.matches.arena import PlaySettings as PlaySettings

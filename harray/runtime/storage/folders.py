@@ -27,6 +27,7 @@ _CONTENTS = {
     "a skeleton sweep": _RUN_CONTENTS,
     "a skeleton evaluation": _RESULTS,
     "a soccer sweep": _RUN_CONTENTS,
+    "a match analysis": rf"{_RESULTS}|events|(matches|players)\.parquet|earlier",
     "a team's tuning": rf"{_RUN_CONTENTS}|candidates\.json|matches|confirmation|team|team\.tar\.gz",
     "an unfinished model": _RUN_CONTENTS,
 }

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.csv
 import pyarrow.parquet as pq
 
 from harray.errors import Damaged
@@ -31,6 +32,15 @@ def table_bytes(table: pa.Table, record: Any = None, **options: Any) -> pa.Buffe
             {_RECORD_KEY: text, _CHECKSUM_KEY: _checksum(text, table.schema)}
         )
     return sink.getvalue()
+
+
+def file_bytes(table: pa.Table, file: Location) -> bytes:
+    """CSV or Parquet, by the file's name. For tables without users' text."""
+    if not file.name.lower().endswith(".csv"):
+        return table_bytes(table).to_pybytes()
+    sink = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(table, sink)
+    return sink.getvalue().to_pybytes()
 
 
 def _checksum(record: bytes, schema: pa.Schema) -> bytes:

@@ -103,6 +103,7 @@ class Campaign:
                 whole = _unpacks(self.log(file, suffix))
             if not whole:
                 return self._withdraw(file)
+        self.store.upgrade(file)
 
     def _checksums(self, match: str) -> dict[str, int]:
         logs = {suffix: self.log(match, suffix) for suffix in (LOG_SUFFIX, _TEXT_LOG_SUFFIX)}

@@ -13,8 +13,9 @@ import numpy as np
 from harray.errors import InputError
 from harray.runtime.compiled.scanning import BYTE_ORDER_MARK, require_line_feeds
 from harray.runtime.inputs.sources import PACKED, FileKind
+from harray.soccer.logs.actions import Action, actions_in
 from harray.soccer.logs.json_log import scan_json
-from harray.soccer.logs.scan import ModeChange, Scan, ScoreLine
+from harray.soccer.logs.scan import DETAILS, UNKNOWN_TYPE, ModeChange, Scan, ScoreLine
 from harray.soccer.logs.text_log import scan_text
 from harray.soccer.pitch import SIDES, TEAM_SIZE, Side
 
@@ -50,6 +51,11 @@ class GameLog:
     score: tuple[int, int]
     goals: tuple[Goal, ...]
     complete: bool
+    player_types: np.ndarray  # (T, 22) int8; -1 if unknown
+    body_angles: np.ndarray  # (T, 22) float32 degrees from +x towards +y; NaN if unknown
+    neck_angles: np.ndarray  # from the body's direction
+    stamina: np.ndarray
+    actions: tuple[Action, ...]  # kicks, tackles and catches, in order
 
     @property
     def present(self) -> np.ndarray:
@@ -62,8 +68,12 @@ class GameLog:
         if not modes:
             return self
         end = np.isin(self.play_modes, modes).argmax()
-        frames = ("cycles", "positions", "velocities", "states", "play_modes")
-        return replace(self, **{name: getattr(self, name)[:end] for name in frames})
+        frames = ("cycles", "positions", "velocities", "states", "play_modes", *DETAILS)
+        last = self.cycles[end]
+        actions = tuple(action for action in self.actions if action.cycle < last)
+        return replace(
+            self, actions=actions, **{name: getattr(self, name)[:end] for name in frames}
+        )
 
     @property
     def absence(self) -> str | None:
@@ -108,6 +118,7 @@ def parse_log(text: bytes) -> GameLog:
 
 def _assemble(scan: Scan) -> GameLog:
     last = scan.scores[-1] if scan.scores else ScoreLine(0, (NO_TEAM, NO_TEAM), (0, 0))
+    types, body, neck, stamina = np.moveaxis(scan.details, 2, 0)
     return GameLog(
         cycles=scan.cycles,
         positions=scan.positions,
@@ -118,6 +129,11 @@ def _assemble(scan: Scan) -> GameLog:
         score=last.score,
         goals=tuple(_goals(scan.scores)),
         complete=bool(scan.modes) and scan.modes[-1].mode == "time_over" and not scan.cut_short,
+        player_types=np.where((types >= 0) & (types < 128), types, UNKNOWN_TYPE).astype(np.int8),
+        body_angles=body,
+        neck_angles=neck,
+        stamina=stamina,
+        actions=actions_in(scan.shown_cycles, scan.shown_states),
     )
 
 

@@ -4,6 +4,7 @@ and servers 17 and 18 as {"type": "show", ...}."""
 from __future__ import annotations
 
 import json
+import math
 import re
 from array import array
 from collections.abc import Iterator
@@ -27,6 +28,8 @@ _BETWEEN_RECORDS = re.compile(r"[\s,]*")
 _MAX_RECORD = 1 << 20  # a frame takes 7 KB
 _MAX_RECORDS = 5_000_000  # a match has 7,000, or 200,000 with its clients' messages
 _SIDE_OFFSET = {"l": 0, "r": TEAM_SIZE}
+_DETAIL_KEYS = ("type", "body", "neck", "stamina")
+_UNKNOWN = [math.nan] * len(_DETAIL_KEYS)
 _BENCH = [(float(x), float(y), 0.0, 0.0) for x, y in bench_positions()]
 
 
@@ -59,17 +62,19 @@ def _whole(value: Any, limit: int) -> int:
     return value
 
 
-def _frame(show: dict[str, Any]) -> tuple[array[float], array[int]]:
+def _frame(show: dict[str, Any]) -> tuple[array[float], array[float], array[int]]:
     ball, states = show["ball"], array("I", [0] * PLAYERS)
     rows = [(ball["x"], ball["y"], ball.get("vx", 0), ball.get("vy", 0)), *_BENCH[1:]]
+    details = [_UNKNOWN] * PLAYERS
     for player in show.get("players", ()):
         slot = _SIDE_OFFSET[player["side"]] + _whole(player["unum"] - 1, TEAM_SIZE)
         rows[slot + 1] = (player["x"], player["y"], player["vx"], player["vy"])
         states[slot] = player["state"]
+        details[slot] = [player.get(key, math.nan) for key in _DETAIL_KEYS]
     motion = array("f", [value for row in rows for value in row])
     if not np.abs(np.frombuffer(motion, np.float32)).max() < MAX_COORDINATE:
         raise ValueError("out of range")
-    return motion, states
+    return motion, array("f", [value for row in details for value in row]), states
 
 
 def _score_line(team: dict[str, Any]) -> ScoreLine:
@@ -85,12 +90,13 @@ def _score_line(team: dict[str, Any]) -> ScoreLine:
 def scan_json(content: bytes) -> Scan:
     text = content.decode(errors="replace")
     cycles, motion, states = array("i"), array("f"), array("I")
+    details, shown_cycles = array("f"), array("i")
     cut_short, dated = False, 0
     modes: list[ModeChange] = []
     scores: list[ScoreLine] = []
     for count, (at, record) in enumerate(_records(text)):
         if (
-            len(cycles) > MAX_CYCLES
+            len(shown_cycles) > MAX_CYCLES
             or len(modes) + len(scores) > MAX_EVENTS
             or count > _MAX_RECORDS
         ):
@@ -108,11 +114,13 @@ def scan_json(content: bytes) -> Scan:
                 # rcgverconv dates a score by the frame before it, and the server by the next.
                 scores[dated:] = [line._replace(cycle=cycle) for line in scores[dated:]]
                 dated = len(scores)
+                frame_motion, frame_details, frame_states = _frame(show)
+                shown_cycles.append(cycle)
+                states.extend(frame_states)
                 if not cycles or cycle > cycles[-1]:  # a stoppage repeats its cycle
-                    frame_motion, frame_states = _frame(show)
                     cycles.append(cycle)
                     motion.extend(frame_motion)
-                    states.extend(frame_states)
+                    details.extend(frame_details)
             elif mode := record.get("playmode"):
                 modes.append(ModeChange(len(cycles), str(mode["mode"])))
             elif team := record.get("team"):
@@ -125,6 +133,8 @@ def scan_json(content: bytes) -> Scan:
         np.array(cycles, np.int32),
         frames[..., :2].copy(),
         frames[..., 2:].copy(),
+        np.array(details, np.float32).reshape(-1, PLAYERS, len(_DETAIL_KEYS)),
+        np.array(shown_cycles, np.int32),
         np.array(states, np.uint32).reshape(-1, PLAYERS),
         modes,
         scores,

@@ -9,24 +9,28 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
-import pyarrow as pa
 
 from harray.errors import InputError
+from harray.runtime.inputs.compression import decompress
 from harray.runtime.storage.folders import prepare_folder, read_manifest
 from harray.runtime.storage.locations import Location, Where, read_each
 from harray.runtime.storage.tables import read_record, read_table, table_bytes
 from harray.soccer.logs.duplicates import repeats
-from harray.soccer.logs.gamelog import GameLog, Goal
+from harray.soccer.logs.frames_table import (
+    ACTIONS,
+    FLOAT_COLUMNS,
+    POSITIONS,
+    REPEATING_COLUMNS,
+    as_log,
+    as_table,
+)
+from harray.soccer.logs.gamelog import MAX_LOG_BYTES, GameLog, Goal, parse_log
 from harray.soccer.logs.record import MatchRecord, play_digest
-from harray.soccer.pitch import OBJECT_NAMES, OBJECTS, SIDES
 
 KIND = "matches"
 FRAMES_SUFFIX, LOG_SUFFIX = ".parquet", ".rcg.gz"
 
-_POSITIONS = [f"{name}_{axis}" for name in OBJECT_NAMES for axis in ("x", "y")]
-_VELOCITIES = [f"{name}_{axis}" for name in OBJECT_NAMES for axis in ("vx", "vy")]
 _OPENING_CYCLES = 256
-_STATES = [f"{name}_state" for name in OBJECT_NAMES[1:]]
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class MatchStore:
         return [name.removesuffix(FRAMES_SUFFIX) for name in names]
 
     def record(self, file: str) -> MatchRecord:
-        return _record(self.frames(file), file)
+        return self.record_in(self.frames(file), file)
 
     def records(self) -> list[MatchRecord]:
         """Each match once, and each under a name of its own."""
@@ -73,75 +77,59 @@ class MatchStore:
         return repeats(records, lambda some: read_each(self.folder, self._opening, some), self.load)
 
     def _opening(self, record: MatchRecord) -> np.ndarray:
-        table = read_table(self.frames(record.file), _POSITIONS[:2]).slice(0, _OPENING_CYCLES)
+        table = read_table(self.frames(record.file), POSITIONS[:2]).slice(0, _OPENING_CYCLES)
         return np.stack([column.to_numpy() for column in table.columns], axis=1)
 
     def is_whole(self, file: str) -> bool:
         with contextlib.suppress(InputError):
-            log = self.load(file)
-            return play_digest(log.teams, log.positions) == self.record(file).digest
+            record = self.record(file)
+            log = as_log(read_table(self.frames(file)), record)
+            return play_digest(log.teams, log.positions) == record.digest
         return False
 
     def add(self, file: str, record: MatchRecord, log: GameLog, *, replace: bool = False) -> None:
         """Store a match under `file`. One that is there already stays, unless `replace` is set."""
-        frames = len(log.cycles)
-        motion = np.concatenate([log.positions, log.velocities], axis=1).reshape(frames, -1)
-        columns = {
-            "match": pa.repeat(record.name, frames),
-            **{side: pa.repeat(team, frames) for side, team in zip(SIDES, log.teams, strict=True)},
-            "cycle": log.cycles,
-            "play_mode": pa.array(log.play_modes.tolist(), pa.string()),
-            **{f"score_{side}": _running_score(log, side) for side in SIDES},
-            **dict(zip(_POSITIONS + _VELOCITIES, np.ascontiguousarray(motion.T), strict=True)),
-            **dict(zip(_STATES, np.ascontiguousarray(log.states.T), strict=True)),
-        }
         content = table_bytes(
-            pa.table(columns),
+            as_table(record.name, log),
             {key: value for key, value in asdict(record).items() if key != "file"},
             compression="zstd",
             compression_level=1,
-            use_dictionary=["match", *SIDES, "play_mode", *_STATES],
-            use_byte_stream_split=_POSITIONS + _VELOCITIES,
+            use_dictionary=REPEATING_COLUMNS,
+            use_byte_stream_split=FLOAT_COLUMNS,
         )
         self.frames(file).write_bytes(content, replace=replace)
 
     def load(self, file: str) -> GameLog:
         return read_frames(self.frames(file))
 
+    def is_current(self, file: str) -> bool:
+        """False for a file from 0.2.0, which has fewer columns."""
+        return bool(read_table(self.frames(file), [ACTIONS]).num_columns)
 
-def _record(location: Location, file: str = "") -> MatchRecord:
-    stored = read_record(location)
-    if not isinstance(stored, dict) or "goals" not in stored:
-        raise InputError(f"{location} is not a stored match; name a game log or a file in frames/")
-    goals = tuple(Goal(*goal) for goal in stored["goals"])
-    stored.update(score=tuple(stored["score"]), goals=goals, file=file)
-    return MatchRecord(**stored)
+    def upgrade(self, file: str, log: GameLog | None = None) -> None:
+        """Give such a file today's columns, from its match's `log` or from the one that is kept."""
+        if not self.is_current(file) or (log and np.isnan(self.load(file).stamina).all()):
+            self.add(file, self.record(file), log or self.load(file), replace=True)
+
+    @staticmethod
+    def record_in(location: Location, file: str = "") -> MatchRecord:
+        stored = read_record(location)
+        if not isinstance(stored, dict) or "goals" not in stored:
+            raise InputError(
+                f"{location} is not a stored match; name a game log or a file in frames/"
+            )
+        goals = tuple(Goal(*goal) for goal in stored["goals"])
+        stored.update(score=tuple(stored["score"]), goals=goals, file=file)
+        return MatchRecord(**stored)
 
 
 def read_frames(location: Location) -> GameLog:
-    return as_log(read_table(location), _record(location))
-
-
-def as_log(table: pa.Table, record: MatchRecord) -> GameLog:
-    """From a match's rows."""
-
-    def stacked(names: list[str]) -> np.ndarray:
-        return np.stack([table[name].to_numpy() for name in names], axis=1)
-
-    return GameLog(
-        cycles=table["cycle"].to_numpy(),
-        positions=stacked(_POSITIONS).reshape(-1, OBJECTS, 2),
-        velocities=stacked(_VELOCITIES).reshape(-1, OBJECTS, 2),
-        states=stacked(_STATES),
-        play_modes=np.array(table["play_mode"].to_pylist(), dtype=object),
-        teams=(record.left, record.right),
-        score=record.score,
-        goals=record.goals,
-        complete=record.complete,
-    )
-
-
-def _running_score(log: GameLog, side: str) -> np.ndarray:
-    cycles = [goal.cycle for goal in log.goals if goal.side == side]
-    to_come = len(cycles) - np.searchsorted(cycles, log.cycles, side="right")
-    return (log.score[SIDES.index(side)] - to_come).astype(np.int32)
+    """What a file from 0.2.0 lacks comes from its log, if its campaign has kept that."""
+    record, table = MatchStore.record_in(location), read_table(location)
+    if ACTIONS not in table.column_names:
+        kept = location.parent.sibling("logs") / f"{record.name}{LOG_SUFFIX}"
+        with contextlib.suppress(InputError, OSError):
+            log = parse_log(decompress(kept.read_bytes(MAX_LOG_BYTES), MAX_LOG_BYTES))
+            if play_digest(log.teams, log.positions) == record.digest:
+                return log
+    return as_log(table, record)

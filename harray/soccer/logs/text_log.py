@@ -16,9 +16,11 @@ from harray.runtime.compiled.scanning import (
     skip_blanks,
 )
 from harray.soccer.logs.scan import (
+    DETAILS,
     MAX_COORDINATE,
     MAX_CYCLES,
     MAX_EVENTS,
+    MAX_STAMINA,
     ModeChange,
     Scan,
     ScoreLine,
@@ -27,7 +29,7 @@ from harray.soccer.logs.scan import (
 )
 from harray.soccer.pitch import OBJECTS, PLAYERS, TEAM_SIZE, bench_positions
 
-_OPEN, _CLOSE, _BALL, _LEFT, _RIGHT, _ZERO, _HEX_MARK, _LETTER_A = b"()blr0xa"
+_OPEN, _CLOSE, _BALL, _LEFT, _RIGHT, _ZERO, _HEX_MARK, _LETTER_A, _STAMINA = b"()blr0xas"
 _SHOW, _PLAYMODE, _TEAM = (
     np.frombuffer(w, np.uint8) for w in (b"(show ", b"(playmode ", b"(team ")
 )
@@ -123,11 +125,38 @@ def _scan_name(text: np.ndarray, at: int, end: int) -> tuple[int, int]:
 
 
 @kernel(_nrt=False)
+def _scan_details(text: np.ndarray, at: int, end: int, details: np.ndarray, player: int) -> int:
+    """Read the two angles and the stamina, if they are there; the position after them, or -1."""
+    for column in (1, 2):
+        value, after = scan_number(text, skip_blanks(text, at, end), end)
+        if after < 0 or not abs(value) < MAX_COORDINATE:
+            return at
+        details[player, column], at = value, after
+    while 0 <= at < end - 2:
+        byte = byte_at(text, at)
+        if byte == _CLOSE or byte == NEWLINE:
+            break
+        at += 1
+        if byte == _OPEN:
+            if byte_at(text, at) == _STAMINA and byte_at(text, at + 1) == SPACE:
+                value, after = scan_number(text, at + 2, end)
+                if after >= 0 and abs(value) < MAX_STAMINA:
+                    details[player, 3] = value
+                return _close_group(text, max(at, after), end)
+            at = _close_group(text, at, end)
+    return at
+
+
+@kernel(_nrt=False)
 def _scan_objects(
-    text: np.ndarray, at: int, end: int, motion: np.ndarray, states: np.ndarray
+    text: np.ndarray, at: int, end: int, motion: np.ndarray, states: np.ndarray, details: np.ndarray
 ) -> int:
-    """Fill one frame's `motion` (23, 4) and `states` (22,); the position after it, or -1."""
+    """Fill one frame's `motion` (23, 4), `states` (22,) and `details` (22, 4); the position after
+    it, or -1."""
     seen = 0
+    for player in range(PLAYERS):
+        for column in range(4):
+            details[player, column] = np.nan
     while True:
         at = skip_blanks(text, at, end)
         if at < end and byte_at(text, at) == _CLOSE:
@@ -142,9 +171,10 @@ def _scan_objects(
             seen |= 1 << slot
             if slot:
                 at = skip_blanks(text, at, end)
-                _, at = scan_number(text, at, end)  # the player's type
+                kind, at = scan_number(text, at, end)
                 if at < 0:
                     return -1
+                details[slot - 1, 0] = min(kind, MAX_COORDINATE)
                 state, at = _scan_state(text, skip_blanks(text, at, end), end)
                 if state < 0:
                     return -1
@@ -157,6 +187,10 @@ def _scan_objects(
                 if at < 0 or not abs(value) < MAX_COORDINATE:
                     return -1
                 motion[slot, column] = value
+            if slot:
+                at = _scan_details(text, at, end, details, slot - 1)
+                if at < 0:
+                    return -1
         at = _close_group(text, at, end)
         if at < 0:
             return -1
@@ -174,19 +208,21 @@ def _scan_lines(
     at: int,
     cycles: np.ndarray,
     motion: np.ndarray,
+    details: np.ndarray,
     states: np.ndarray,
     events: np.ndarray,
 ) -> tuple[int, int, int, int]:
     """Fill the arrays, whose last rows are spare. Returns frames, events, a verdict and where.
 
-    A row of `events` is a line's start and end and the number of frames before it.
+    `cycles` and `states` get every frame, and `motion` and `details` each cycle's first.
+    A row of `events` is a line's start and end and the number of cycles before it.
     """
-    end, frames, noted, in_message = len(text), 0, 0, False
+    end, frames, rows, noted, in_message = len(text), 0, 0, 0, False
     while at < end:
         start = at = skip_blanks(text, at, end)
         if _starts_with(text, at, end, _SHOW):
             cycle, at = scan_count(text, skip_blanks(text, at + len(_SHOW), end), end)
-            at = _scan_objects(text, at, end, motion[frames], states[frames])
+            at = _scan_objects(text, at, end, motion[rows], states[frames], details[rows])
             if cycle < 0 or at < 0:
                 return frames, noted, _MALFORMED, start
             at = skip_blanks(text, at, end)
@@ -196,13 +232,14 @@ def _scan_lines(
                 return frames, noted, _BACKWARDS, start
             in_message = False
             if not frames or cycle > cycles[frames - 1]:  # a stoppage repeats its cycle
-                cycles[frames] = cycle
-                frames += 1
+                rows += 1
+            cycles[frames] = cycle
+            frames += 1
         else:
             while at < end and byte_at(text, at) != NEWLINE:
                 at += 1
             if _starts_with(text, start, at, _PLAYMODE) or _starts_with(text, start, at, _TEAM):
-                events[noted, 0], events[noted, 1], events[noted, 2] = start, at, frames
+                events[noted, 0], events[noted, 1], events[noted, 2] = start, at, rows
                 noted += 1
             elif in_message or _starts_with(text, start, at, _MESSAGE):
                 in_message = not _ends_message(text, start, at)  # its text may hold a line feed
@@ -225,10 +262,11 @@ def scan_text(text: bytes, start: int = 0) -> Scan:
     room = min(len(text) // _SHORTEST_FRAME + 1, MAX_CYCLES) + 1
     cycles = np.empty(room, np.int32)
     motion = np.empty((room, OBJECTS, 4), np.float32)
+    details = np.empty((room, PLAYERS, len(DETAILS)), np.float32)
     states = np.empty((room, PLAYERS), np.uint32)
     events = np.empty((min(len(text) // _SHORTEST_EVENT + 1, MAX_EVENTS) + 1, 3), np.int64)
     frames, noted, verdict, stop = _scan_lines(
-        np.frombuffer(text, np.uint8), start, cycles, motion, states, events
+        np.frombuffer(text, np.uint8), start, cycles, motion, details, states, events
     )
     if verdict == _TOO_LONG:
         raise too_long()
@@ -248,12 +286,15 @@ def scan_text(text: bytes, start: int = 0) -> Scan:
     if verdict == _MALFORMED and b"\n" in text[stop:].rstrip():
         raise damaged(text.count(b"\n", 0, stop) + 1, "not a whole record")
     # Complex numbers move x and y together, which is several times faster.
-    pairs = motion[:frames].view(np.complex64)
+    distinct = np.unique(cycles[:frames])
+    pairs = motion[: len(distinct)].view(np.complex64)
     positions, velocities = (pairs[..., part, None].copy().view(np.float32) for part in (0, 1))
     return Scan(
-        cycles[:frames].copy(),
+        distinct,
         positions,
         velocities,
+        details[: len(distinct)].copy(),
+        cycles[:frames].copy(),
         states[:frames].copy(),
         modes,
         scores,

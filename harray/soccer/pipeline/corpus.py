@@ -28,10 +28,11 @@ from harray.soccer.learning.splits import (
     MatchSplit,
     split_matches,
 )
+from harray.soccer.logs.frames_table import as_log
 from harray.soccer.logs.gamelog import GameLog
 from harray.soccer.logs.record import MatchRecord
-from harray.soccer.logs.store import MatchStore, as_log
-from harray.soccer.pipeline.dataset import match_rows, read_cycles
+from harray.soccer.logs.store import MatchStore
+from harray.soccer.pipeline.dataset import match_rows, read_motion
 from harray.soccer.pitch import Side
 
 _SHARD_MATCHES = 8
@@ -80,7 +81,7 @@ class Corpus:
         stored = set(self.run.work.files())
         todo = [shard for shard in self._shards(parts) if self._file(stage, shard) not in stored]
         jobs = {shard.records[0].name: (shard, self._file(stage, shard)) for shard in todo}
-        steps = partial(read_cycles, store=self.store), partial(_store_features, extract, jobs)
+        steps = partial(read_motion, store=self.store), partial(_store_features, extract, jobs)
         with self.run.timed(title):
             run_stage([match_rows(shard.records) for shard in todo], steps, title)
 

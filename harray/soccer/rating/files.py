@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from harray.errors import InputError
 from harray.options import either
 from harray.report.replay_page import replay_page
 from harray.results.records import Result
-from harray.results.situations import RatedMatch, ScoredGoal
+from harray.results.situations import RatedMatch
 from harray.runtime.storage.locations import Location, Where, digest
-from harray.runtime.storage.outputs import REPLAY, TABLE, Made, claim_files, require_replaceable
+from harray.runtime.storage.outputs import (
+    REPLAY,
+    Made,
+    claim_files,
+    require_replaceable,
+    require_table,
+)
 from harray.soccer.logs.files import read_log
 from harray.soccer.logs.gamelog import GameLog
 from harray.soccer.logs.record import play_digest
 from harray.soccer.pitch import SIDES
+from harray.soccer.rating.chances import missed_chances, scored_goals
+from harray.soccer.rating.clips import clip_of
 from harray.soccer.rating.models import SHIPPED_MODEL, Model, Ratings
 from harray.soccer.rating.rater import rate_log
 
@@ -40,9 +50,7 @@ def rate(
     outputs = [file for file in (table_file, replay) if file]
     with claim_files(outputs, inputs):
         if table_file:
-            if not table_file.name.lower().endswith((".csv", ".parquet")):
-                raise InputError(f"{table_file} must end in .csv or .parquet")
-            require_replaceable(table_file, Made(TABLE), overwrite)
+            require_table(table_file, overwrite)
         whole = log if isinstance(log, GameLog) else read_log(log)
         match, rater = whole.without_shoot_out(), Model.load(model_file)
         if not len(match.cycles):
@@ -54,7 +62,8 @@ def rate(
         record = RatedMatch(
             teams=list(match.teams),
             score=list(match.score),
-            goals=[ScoredGoal(*goal) for goal in match.goals],
+            goals=scored_goals(match),
+            chances=missed_chances(match, ratings.probabilities),
             complete=match.complete,
             notes=_notes(whole, match),
             cycles=match.cycles.tolist(),
@@ -63,9 +72,11 @@ def rate(
             written=[str(file) for file in outputs],
         )
         if table_file:
-            table_file.write_bytes(_table(match, ratings, table_file.name.lower().endswith(".csv")))
+            table_file.write_bytes(_table(match, ratings, table_file))
         if replay:
-            page = replay_page(subject, record, match.positions, ratings.predicted)
+            page = replay_page(
+                subject, record, clip_of(match, np.arange(len(match.cycles)), ratings)
+            )
             replay.write_bytes(page.encode())
     return Result(record)
 
@@ -81,18 +92,13 @@ def _notes(whole: GameLog, rated: GameLog) -> list[str]:
     return notes
 
 
-def _table(log: GameLog, ratings: Ratings, as_csv: bool) -> bytes:
+def _table(log: GameLog, ratings: Ratings, file: Location) -> bytes:
     import pyarrow as pa
-    from pyarrow import csv
 
-    from harray.runtime.storage.tables import table_bytes  # slow to import, and seldom needed
+    from harray.runtime.storage.tables import file_bytes  # slow to import, and seldom needed
 
     columns = {"cycle": log.cycles}
     for index, side in enumerate(SIDES):
         columns[f"{side}_goal_probability"] = ratings.probabilities[:, index].astype("float32")
         columns[f"{side}_situation_score"] = ratings.scores[:, index].astype("float32")
-    if not as_csv:
-        return table_bytes(pa.table(columns)).to_pybytes()
-    sink = pa.BufferOutputStream()
-    csv.write_csv(pa.table(columns), sink)
-    return sink.getvalue().to_pybytes()
+    return file_bytes(pa.table(columns), file)

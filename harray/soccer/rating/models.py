@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -71,7 +72,10 @@ class Model:
 
     @staticmethod
     def load(where: Where | None = None) -> Model:
-        described, arrays = load_model(SHIPPED_MODEL if where is None else where, KIND)
+        """None is the shipped one."""
+        if where is None:
+            return _shipped()
+        described, arrays = load_model(where, KIND)
         model = Model(described["method"], arrays, described["record"])
         if model.method == "paper":
             return model
@@ -83,6 +87,11 @@ class Model:
         if own["evaluator"] == leading:
             return replace(model, columns=slice(len(leading)))
         return replace(model, columns=np.array([*map(names.EVALUATOR.index, own["evaluator"])]))
+
+
+@cache
+def _shipped() -> Model:
+    return Model.load(SHIPPED_MODEL)
 
 
 def _fosse(lstm: Arrays, judge: Arrays, ball_table: np.ndarray, known: History) -> Ratings:

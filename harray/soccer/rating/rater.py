@@ -78,8 +78,10 @@ class Rater:
         return Rating(int(cycles[-1]), scores, chances, rated.predicted[0])
 
 
-def rate_log(model: Model, log: GameLog) -> Ratings:
-    rows = np.array_split(np.arange(len(log.cycles)), -(-len(log.cycles) // _CYCLES_AT_A_TIME))
+def rate_log(model: Model, log: GameLog, rows: np.ndarray | None = None) -> Ratings:
+    """Of every cycle, or of those in `rows`."""
+    rows = np.arange(len(log.cycles)) if rows is None else rows
     frames = log.cycles, log.positions, log.velocities, log.present
-    parts = [model.rate(history(*frames, some)) for some in rows]
+    batches = np.array_split(rows, -(-len(rows) // _CYCLES_AT_A_TIME))
+    parts = [model.rate(history(*frames, batch)) for batch in batches]
     return Ratings(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,0 +1,49 @@
+"""`harray soccer analyze`, `events` and `tracking`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from harray import soccer
+from harray.cli.options import Commands, Result, add_command, add_output, add_overwrite, given
+from harray.cli.soccer_models import MODEL
+
+_LOG = "a game log, or a stored match's .parquet file"
+
+
+def add_commands(commands: Commands) -> None:
+    summary = "say where matches were won and lost, and what each player adds"
+    parser = add_command(commands, "analyze", summary, _analyze, ray=True)
+    summary = "a game log, a folder or archive of them, or a folder of matches"
+    parser.add_argument("sources", nargs="+", metavar="SRC", help=summary)
+    add_output(parser, "DIR", "the folder for the tables and the report")
+    summary = "the team that the report is about (default: the one with the most matches)"
+    parser.add_argument("--team", metavar="NAME", help=summary)
+    parser.add_argument("--model", help=MODEL)
+
+    summary = "list a match's passes, shots and other events, with their values"
+    parser = add_command(commands, "events", summary, _events)
+    parser.add_argument("log", metavar="LOG", help=_LOG)
+    parser.add_argument("-o", "--output", dest="table", help="write them as .csv or .parquet")
+    parser.add_argument("--model", help=MODEL)
+    add_overwrite(parser)
+
+    parser = add_command(commands, "tracking", "write a match for kloppy to load", _tracking)
+    parser.add_argument("log", metavar="LOG", help=_LOG)
+    add_output(parser, "FILE.jsonl", "the frames; their metadata goes into FILE.meta.json")
+    add_overwrite(parser)
+
+
+def _analyze(arguments: Namespace) -> Result:
+    options = given(arguments, "team", "model", "address")
+    return soccer.analyze(arguments.sources, arguments.output, **options)
+
+
+def _events(arguments: Namespace) -> Result:
+    from harray.soccer.analysis.files import list_events
+
+    return list_events(arguments.log, **given(arguments, "model", "table", "overwrite"))
+
+
+def _tracking(arguments: Namespace) -> Result:
+    return soccer.tracking(arguments.log, arguments.output, overwrite=arguments.overwrite)

@@ -1,0 +1,1 @@
+"""What happened in matches, and what each action and player was worth."""

@@ -1,0 +1,1 @@
+"""`analyze`, on Ray or in this process."""

@@ -1,0 +1,83 @@
+"""Each match's share of an analysis: a file of its events, with its figures in the footer."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass
+
+import msgspec
+import pyarrow as pa
+
+from harray.errors import InputError
+from harray.runtime.inputs.sources import reason_for
+from harray.runtime.revisions import revision
+from harray.runtime.storage.locations import Location, digest
+from harray.runtime.storage.tables import read_record, read_table, table_bytes
+from harray.soccer.analysis.match_summary import SideSummary, summarise
+from harray.soccer.logs.record import MatchRecord
+from harray.soccer.pipeline.analysis.inputs import MatchInput
+from harray.soccer.pitch import SIDES
+from harray.soccer.rating.models import Model
+from harray.soccer.rating.rater import rate_log
+
+_OPENING_CYCLES = 256
+
+
+@dataclass(frozen=True)
+class Heading:
+    teams: list[str]  # left, right, as a campaign names them
+    played_as: list[str]
+    digest: str
+    opening: str  # a digest of its first cycles, which a cut copy shares
+    cycles: int
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class Parts:
+    folder: Location
+    model: Model
+    identity: str  # of the model and the code
+
+    @staticmethod
+    def of(folder: Location, model: Model) -> Parts:
+        return Parts(folder, model, digest([model.checksum(), revision(__name__)]))
+
+    def file(self, match: MatchInput) -> Location:
+        return (
+            self.folder
+            / f"{digest([self.identity, match.name, match.stamp, match.labels])}.parquet"
+        )
+
+    def make(self, match: MatchInput) -> Heading | str:
+        """Its heading, or why it cannot be read. A part that is there and whole is kept."""
+        file = self.file(match)
+        with contextlib.suppress(InputError):
+            if file.exists() and read_table(file) is not None:
+                return msgspec.convert(read_record(file)["heading"], Heading)
+        try:
+            log = match.load()
+            if not len(log.cycles):
+                raise InputError("it holds only a shoot-out")
+        except (InputError, PermissionError) as error:
+            return reason_for(error)
+        record, teams = MatchRecord.of(match.name, log), [*(match.labels or log.teams)]
+        opening = digest([log.teams, digest(log.positions[:_OPENING_CYCLES].round(2).tobytes())])
+        heading = Heading(
+            teams, [*log.teams], record.digest, opening, record.cycles, record.problem
+        )
+        events, sides = summarise(log, rate_log(self.model, log).probabilities)
+        places = [SIDES.index(side) for side in events["side"].to_pylist()]
+        names = {
+            "match": [match.name] * len(places),
+            "team": [teams[place] for place in places],
+            "opponent": [teams[1 - place] for place in places],
+        }
+        for place, (column, values) in enumerate(names.items()):
+            events = events.add_column(place, column, pa.array(values, pa.string()))
+        footer = msgspec.to_builtins({"heading": heading, "sides": sides})
+        file.write_bytes(table_bytes(events, footer, compression="zstd"), durable=False)
+        return heading
+
+    def sides(self, match: MatchInput) -> list[SideSummary]:
+        return msgspec.convert(read_record(self.file(match))["sides"], list[SideSummary])
