@@ -36,6 +36,7 @@ COMMANDS = {
         "soccer play --left {home}/A --right {home}/B --server {home}/server -n 12 "
         "--option cycle_seconds=0.02 -o {out}/matches"
     ),
+    "soccer analyze": "soccer analyze {home}/trio {home}/played -o {out}/analysis",
     "soccer ingest": "soccer ingest {home}/played/logs -o {out}/matches",
     "soccer sweep": f"soccer sweep {{sample}} {SMALL} --seeds 2 -o {{out}}/run",
     "soccer sweep best": "soccer sweep {home}/trio --method best --seeds 1 --epochs 1 -o {out}/run",

@@ -112,12 +112,19 @@ def test_a_sweep_with_tunes_own_random_search_and_asha():
             "search.py matches soccer-search --seeds 1 --epochs 1 --samples 2",
             "Chosen: {'simulator'",
         ),
+        ("league.py 1 league A B --server server", "Cross table"),
+        ("compare.py A B compared B --max-matches 4 --server server", "Undecided"),
+        ("tune.py A space.toml 8 tuned B --server server", "The tuned team is in"),
         ("campaign.py A B 2 campaign --server server", "2 valid matches"),
     ],
     ids=lambda value: value.split()[0],
 )
 def test_each_job_runs(home, job, printed, monkeypatch, capsys):
     install_server(home / "server"), install_team(home / "A"), install_team(home / "B")
+    (space,) = examples_in("trials.md", "toml")
+    write(home / "space.toml", space)
+    write(home / "A" / "player.conf", "player_pos_count_thr : 30\nuse_communication : on\n")
+    write(home / "A" / "data/settings/base.json", '{"Strategy": {"PressingRate": 0.5}}')
     monkeypatch.setattr(sys, "argv", job.split())
     runpy.run_path(str(ROOT / "jobs" / sys.argv[0]), run_name="__main__")
     assert printed in capsys.readouterr().out

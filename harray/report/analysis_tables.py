@@ -31,6 +31,8 @@ def _number(name: str, value: float | None, signed: bool = False) -> str:
     if value is None:
         return "-"
     sign = "+" if signed or name.endswith("value") else ""
+    if not sign:  # an interval may reach past what can be
+        value = min(max(value, 0), 1) if name in _SHARES else max(value, 0)
     digits = 2 if name.endswith(("value", "goals")) else 0 if name.endswith("stamina") else 1
     return f"{100 * value if name in _SHARES else value:{sign}.{digits}f}"
 

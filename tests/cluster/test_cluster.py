@@ -9,7 +9,7 @@ from harray import skeleton, soccer
 from harray.soccer.rating.models import SAMPLE_MATCHES
 from tests.cluster.lab import HEAD, finish, new_lab
 from tests.cluster.programs import server_and_team
-from tests.support import ROOT, full
+from tests.support import ROOT, full, write
 
 HARRAY = ("-m", "harray")
 
@@ -126,6 +126,33 @@ def test_a_campaign_outlives_a_worker_and_uses_one_that_joins(lab, tmp_path, pro
     finish(job)
     nodes = match_nodes(lab, output)
     assert len(nodes) == count and len(set(nodes) - {None}) == 3
+
+
+@full
+@pytest.mark.parametrize("name", ["league", "compare", "tune"])
+def test_the_trials_use_both_workers_and_survive_a_killed_driver(lab, tmp_path, name):
+    server, team = server_and_team("scripted", tmp_path)
+    write(team / "player.conf", "speed : 1\n")
+    space = write(tmp_path / "space.toml", '["player.conf"]\nspeed = { low = 2, high = 9 }')
+    words = {
+        "league": (f"A={team}", f"B={team}", f"C={team}", "-n", 4),
+        "compare": (team, team, "--against", team, "--max-matches", 12),
+        "tune": (team, "--space", space, "--against", team, "-n", 16),
+    }[name]
+    output = f"{lab.storage}/{name}"
+    options = ("-o", output, "--server", server, "--option", "cycle_seconds=0.1", "--json")
+    command = (sys.executable, *HARRAY, "soccer", name, *words, *options, "--address", "auto")
+    matches = f"{output}/matches" if name == "tune" else output
+
+    driver = lab.head.start("sh", "-c", 'echo $$; exec "$@"', "sh", *command)
+    lab.await_files(f"{matches}/frames", 3)
+    lab.head.run("sh", "-c", f"kill -9 {driver.stdout.readline()}")
+    lab.head.run(*command)
+    found, nodes = lab.evaluate(f"read_json('{output}/results.json')"), match_nodes(lab, matches)
+    assert len(nodes) == 12 and len(set(nodes) - {None}) == 2
+    assert 0 < found["new"] <= found["matches"] - 3 and found["matches"] == (
+        16 if name == "tune" else 12
+    )
 
 
 @full

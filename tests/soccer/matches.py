@@ -1,8 +1,11 @@
 """Logs for tests: pieces of real ones in logs/, and the bundled matches."""
 
 import gzip
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
+
+import numpy as np
 
 from harray.soccer.logs.store import MatchStore
 from harray.soccer.rating.models import SAMPLE_MATCHES
@@ -20,3 +23,14 @@ def sample_match():
     """The bundled match with the most goals."""
     store = MatchStore.open(SAMPLE_MATCHES)
     return store.load(max(store.records(), key=lambda record: len(record.goals)).file)
+
+
+def first_cycles(log, rows):
+    arrays = {
+        name: value[:rows] for name, value in vars(log).items() if isinstance(value, np.ndarray)
+    }
+    last = log.cycles[rows - 1]
+    goals = tuple(goal for goal in log.goals if goal.cycle <= last)
+    score = tuple(sum(goal.side == side for goal in goals) for side in ("left", "right"))
+    actions = tuple(action for action in log.actions if action.cycle < last)
+    return replace(log, goals=goals, score=score, actions=actions, complete=False, **arrays)

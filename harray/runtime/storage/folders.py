@@ -86,6 +86,7 @@ def prepare_folder(
     subfolders: Sequence[str] = (),
 ) -> None:
     """Make a claimed folder ready for output: a new one, or one that the same settings began."""
+    folder.make_folder()
     settings = as_stored(settings or {})
     if not _is_begun(folder, kind, settings):
         write_sealed(folder / MANIFEST, {"kind": kind, "format": FORMAT, "settings": settings})

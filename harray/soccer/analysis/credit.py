@@ -2,7 +2,7 @@
 
 Each cycle's change in a team's chances goes to its player who, before that cycle, could reach the
 ball first. The choice does not depend on the outcome, so a player who does what the model expects
-gets zero, in any role. A sum of events alone would miss the player who never arrives.
+loses nothing, in any role. A sum of events alone would miss the player who never arrives.
 """
 
 from __future__ import annotations

@@ -18,6 +18,7 @@ from harray.soccer.pitch import GOALIE_FLAG, SIDES, TEAM_SIZE, Side, slot_of
 
 PASS, DRIBBLE, SHOT, OWN_GOAL = "pass", "dribble", "shot", "own goal"
 INTERCEPTION, SAVE, FOUL, OFFSIDE = "interception", "save", "foul", "offside"
+CLEARANCE, DUEL = "clearance", "duel"
 
 _OFFENCE = re.compile(
     r"(offside|foul_charge|foul_push|foul_multiple_attack|foul_ballout|back_pass|free_kick_fault"
@@ -57,6 +58,7 @@ def find_events(log: GameLog) -> list[Event]:
 class _Finder:
     def __init__(self, log: GameLog) -> None:
         self._log, self._touches, modes = log, touches(log), log.play_modes
+        self._tackles = [action for action in log.actions if action.kind == TACKLE]
         self._ball = log.positions[:, 0].tolist()
         self._changes = (np.flatnonzero(modes[1:] != modes[:-1]) + 1).tolist()
         goal_rows = np.searchsorted(log.cycles, [goal.cycle for goal in log.goals])
@@ -133,7 +135,9 @@ class _Finder:
             event.to = max(receivers, key=lambda r: r.side != holder.side, default=None)
             if (miss := self._miss(holder.side, row)) < _WIDE:
                 event.type, event.on_target = SHOT, miss <= 0
-            elif following and math.hypot(*self._log.velocities[row + 1, 0]) < _SLOWEST_PASS:
+            elif holder.kind == TACKLE:
+                event.type = CLEARANCE
+            elif math.hypot(*self._log.velocities[row + 1, 0]) < _SLOWEST_PASS:
                 event.type = DRIBBLE
         return event
 
@@ -167,7 +171,7 @@ class _Finder:
         next_sides = {action.side for action in following.by} if following else set()
         for action in touch.by:
             yield Event(
-                "duel", action.side, action.player, touch.row, end, next_sides == {action.side}
+                DUEL, action.side, action.player, touch.row, end, next_sides == {action.side}
             )
 
     def _untouched_goal(self, goal: Goal, row: int) -> Event:
@@ -177,26 +181,29 @@ class _Finder:
         return Event(kind, side, player, max(row - 1, 0), row, kind == SHOT, goal=goal.side)
 
     def _offences(self) -> Iterator[Event]:
-        for row in self._changes:
-            if offence := _OFFENCE.fullmatch(self._log.play_modes[row]):
+        """The clock stops within a cycle for most, and at the next cycle's start for the others."""
+        log = self._log
+        calls = [(row, log.stoppages[row]) for row in np.flatnonzero(log.stoppages[:-1]).tolist()]
+        for row, mode in calls + [(row - 1, log.play_modes[row]) for row in self._changes]:
+            if offence := _OFFENCE.fullmatch(mode):
                 side = SIDES[offence[2] == "r"]
                 kind = OFFSIDE if offence[1] == "offside" else FOUL
-                yield Event(kind, side, self._offender(side, row), row - 1, row, False)
+                yield Event(kind, side, self._offender(side, row, kind), row, row + 1, False)
 
-    def _offender(self, side: Side, row: int) -> int:
-        """Who tackled in that cycle, or else who was nearest to where the referee put the ball."""
-        cycle = self._log.cycles[row - 1]
-        for action in self._log.actions:
-            if action.cycle == cycle and (action.side, action.kind) == (side, TACKLE):
+    def _offender(self, side: Side, row: int, kind: str) -> int:
+        """Who had just tackled, or else who was nearest to the ball."""
+        cycle = int(self._log.cycles[row])
+        for action in reversed(self._tackles if kind == FOUL else []):
+            if action.side == side and cycle - 1 <= action.cycle <= cycle:
                 return action.player
         first = 1 + slot_of(side, 1)
-        offsets = self._log.positions[row - 1, first : first + TEAM_SIZE] - self._ball[row]
+        offsets = self._log.positions[row, first : first + TEAM_SIZE] - self._ball[row]
         return 1 + int(np.hypot(*offsets.T).argmin())
 
     def _failed_tackles(self) -> Iterator[Event]:
         log = self._log
-        for action in log.actions:
-            if action.kind == TACKLE and not action.success and not action.stoppage:
+        for action in self._tackles:
+            if not action.success and not action.stoppage:
                 row = int(np.searchsorted(log.cycles, action.cycle))
                 if row + 1 < len(log.cycles) and log.play_modes[row] == PLAY_ON:
                     yield Event(TACKLE, action.side, action.player, row, row + 1, False)

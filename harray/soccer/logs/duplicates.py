@@ -10,6 +10,8 @@ import numpy as np
 from harray.soccer.logs.gamelog import GameLog
 from harray.soccer.logs.record import MatchRecord
 
+OPENING_CYCLES = 256
+
 
 def repeats(
     records: Sequence[MatchRecord],

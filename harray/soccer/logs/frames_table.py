@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +13,8 @@ import pyarrow.compute as pc
 from harray.soccer.logs.actions import Action, actions_in
 from harray.soccer.logs.gamelog import GameLog
 from harray.soccer.logs.record import MatchRecord
-from harray.soccer.logs.scan import DETAILS, UNKNOWN_TYPE
-from harray.soccer.pitch import OBJECT_NAMES, OBJECTS, PLAYERS, SIDES
+from harray.soccer.logs.scan import DETAILS
+from harray.soccer.pitch import OBJECT_NAMES, OBJECTS, SIDES
 
 
 def _of_players(measure: str) -> list[str]:
@@ -25,7 +27,7 @@ _STATES, _TYPES = _of_players("state"), _of_players("type")
 _MEASURES = dict(zip(DETAILS[1:], map(_of_players, ("body", "neck", "stamina")), strict=True))
 ACTIONS = "actions"
 MOTION_COLUMNS = ["cycle", "play_mode", *POSITIONS, *_VELOCITIES, *_STATES]  # all that models see
-REPEATING_COLUMNS = ["match", *SIDES, "play_mode", *_STATES, *_TYPES]
+REPEATING_COLUMNS = ["match", *SIDES, "play_mode", "stoppage", *_STATES, *_TYPES]
 FLOAT_COLUMNS = [
     *POSITIONS,
     *_VELOCITIES,
@@ -62,6 +64,7 @@ def as_table(name: str, log: GameLog) -> pa.Table:
     }
     for field, names in _MEASURES.items():
         columns |= _columns(names, getattr(log, field))
+    columns["stoppage"] = pa.array(log.stoppages.tolist(), pa.string())
     starts = np.searchsorted([action.cycle for action in log.actions], log.cycles[1:])
     offsets = pa.array(np.r_[0, starts, len(log.actions)], pa.int32())
     columns[ACTIONS] = pa.ListArray.from_arrays(offsets, pa.array(log.actions, _ACTION))
@@ -80,26 +83,28 @@ def as_log(table: pa.Table, record: MatchRecord) -> GameLog:
     def stacked(names: list[str]) -> np.ndarray:
         return np.stack([table[name].to_numpy() for name in names], axis=1)
 
-    cycles, states, shape = table["cycle"].to_numpy(), stacked(_STATES), (len(table), PLAYERS)
-    if ACTIONS in table.column_names:
-        fields = pc.list_flatten(table[ACTIONS]).flatten()
-        actions = tuple(map(Action, *(field.to_pylist() for field in fields)))
-        details = {field: stacked(names) for field, names in _MEASURES.items()}
-        types = stacked(_TYPES)
-    else:
-        actions, types = actions_in(cycles, states), np.full(shape, UNKNOWN_TYPE, np.int8)
-        details = {field: np.full(shape, np.nan, np.float32) for field in _MEASURES}
-    return GameLog(
-        cycles=cycles,
+    def words(name: str) -> np.ndarray:
+        return np.array(table[name].to_pylist(), dtype=object)
+
+    log = GameLog(
+        cycles=table["cycle"].to_numpy(),
         positions=stacked(POSITIONS).reshape(-1, OBJECTS, 2),
         velocities=stacked(_VELOCITIES).reshape(-1, OBJECTS, 2),
-        states=states,
-        play_modes=np.array(table["play_mode"].to_pylist(), dtype=object),
+        states=stacked(_STATES),
+        play_modes=words("play_mode"),
         teams=(record.left, record.right),
         score=record.score,
         goals=record.goals,
         complete=record.complete,
-        player_types=types,
-        actions=actions,
-        **details,
+    )
+    if ACTIONS not in table.column_names:
+        return replace(log, actions=actions_in(log.cycles, log.states))
+    fields = pc.list_flatten(table[ACTIONS]).flatten()
+    measures: dict[str, Any] = {field: stacked(names) for field, names in _MEASURES.items()}
+    return replace(
+        log,
+        player_types=stacked(_TYPES),
+        stoppages=words("stoppage"),
+        actions=tuple(map(Action, *(field.to_pylist() for field in fields))),
+        **measures,
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -33,6 +33,16 @@ _SHOOT_OUT = re.compile(r"penalty_(?!kick)")
 _JSON_START = re.compile(rb"\s*(ULG6|JSON)?\s*\[")  # servers 17 and 18 write a header first
 
 
+_UNKNOWN = dict.fromkeys(DETAILS, np.array(np.nan, np.float32)) | {
+    "player_types": np.array(UNKNOWN_TYPE, np.int8),
+    "stoppages": np.array("", object),
+}
+
+
+def _none() -> np.ndarray:
+    return np.empty(0)
+
+
 class Goal(NamedTuple):
     cycle: int
     side: Side
@@ -51,11 +61,19 @@ class GameLog:
     score: tuple[int, int]
     goals: tuple[Goal, ...]
     complete: bool
-    player_types: np.ndarray  # (T, 22) int8; -1 if unknown
-    body_angles: np.ndarray  # (T, 22) float32 degrees from +x towards +y; NaN if unknown
-    neck_angles: np.ndarray  # from the body's direction
-    stamina: np.ndarray
-    actions: tuple[Action, ...]  # kicks, tackles and catches, in order
+    # These are filled in as unknown where they are not given for each cycle.
+    player_types: np.ndarray = field(default_factory=_none)  # (T, 22) int8; -1 if unknown
+    body_angles: np.ndarray = field(default_factory=_none)  # (T, 22) degrees from +x to +y, or NaN
+    neck_angles: np.ndarray = field(default_factory=_none)  # from the body's direction
+    stamina: np.ndarray = field(default_factory=_none)
+    stoppages: np.ndarray = field(default_factory=_none)  # (T,): the offence that stopped the clock
+    actions: tuple[Action, ...] = ()  # kicks, tackles and catches, in order
+
+    def __post_init__(self) -> None:
+        for name, unknown in _UNKNOWN.items():
+            if len(getattr(self, name)) != len(self.cycles):
+                shape = self.cycles.shape if name == "stoppages" else self.states.shape
+                object.__setattr__(self, name, np.full(shape, unknown))
 
     @property
     def present(self) -> np.ndarray:
@@ -68,7 +86,15 @@ class GameLog:
         if not modes:
             return self
         end = np.isin(self.play_modes, modes).argmax()
-        frames = ("cycles", "positions", "velocities", "states", "play_modes", *DETAILS)
+        frames = (
+            "cycles",
+            "positions",
+            "velocities",
+            "states",
+            "play_modes",
+            "stoppages",
+            *DETAILS,
+        )
         last = self.cycles[end]
         actions = tuple(action for action in self.actions if action.cycle < last)
         return replace(
@@ -133,6 +159,7 @@ def _assemble(scan: Scan) -> GameLog:
         body_angles=body,
         neck_angles=neck,
         stamina=stamina,
+        stoppages=_stoppages(scan.modes, len(scan.cycles)),
         actions=actions_in(scan.shown_cycles, scan.shown_states),
     )
 
@@ -141,6 +168,15 @@ def _mode_of_each_frame(changes: list[ModeChange], frames: int) -> np.ndarray:
     names = np.array(["before_kick_off", *(change.mode for change in changes)], dtype=object)
     starts = np.array([change.frame for change in changes], dtype=np.int64)
     return names[np.searchsorted(starts, np.arange(frames), side="right")]
+
+
+def _stoppages(changes: list[ModeChange], frames: int) -> np.ndarray:
+    """The modes that hold only for a cycle's repeated frames."""
+    stoppages = np.full(frames, "", dtype=object)
+    for change, following in reversed([*pairwise(changes)]):
+        if 0 < change.frame == following.frame:
+            stoppages[change.frame - 1] = change.mode
+    return stoppages
 
 
 def _goals(lines: list[ScoreLine]) -> Iterable[Goal]:

@@ -15,7 +15,7 @@ from harray.runtime.inputs.compression import decompress
 from harray.runtime.storage.folders import prepare_folder, read_manifest
 from harray.runtime.storage.locations import Location, Where, read_each
 from harray.runtime.storage.tables import read_record, read_table, table_bytes
-from harray.soccer.logs.duplicates import repeats
+from harray.soccer.logs.duplicates import OPENING_CYCLES, repeats
 from harray.soccer.logs.frames_table import (
     ACTIONS,
     FLOAT_COLUMNS,
@@ -29,8 +29,6 @@ from harray.soccer.logs.record import MatchRecord, play_digest
 
 KIND = "matches"
 FRAMES_SUFFIX, LOG_SUFFIX = ".parquet", ".rcg.gz"
-
-_OPENING_CYCLES = 256
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ class MatchStore:
         return repeats(records, lambda some: read_each(self.folder, self._opening, some), self.load)
 
     def _opening(self, record: MatchRecord) -> np.ndarray:
-        table = read_table(self.frames(record.file), POSITIONS[:2]).slice(0, _OPENING_CYCLES)
+        table = read_table(self.frames(record.file), POSITIONS[:2]).slice(0, OPENING_CYCLES)
         return np.stack([column.to_numpy() for column in table.columns], axis=1)
 
     def is_whole(self, file: str) -> bool:

@@ -22,6 +22,7 @@ from harray.runtime.storage.results import publish_results
 from harray.runtime.storage.tables import table_bytes
 from harray.soccer.analysis.totals import Appearance, Totals, changes
 from harray.soccer.campaigns.versions import ROLES
+from harray.soccer.logs.duplicates import repeats
 from harray.soccer.pipeline.analysis.inputs import Inputs, MatchInput, find_matches
 from harray.soccer.pipeline.analysis.parts import Heading, Parts
 from harray.soccer.pitch import SIDES
@@ -56,7 +57,7 @@ def analyze(
         stored = set(parts.folder.names())
         seconds = _SECONDS_A_MATCH * sum(parts.file(m).name not in stored for m in matches)
         with workers_for(seconds, address, folder, matches[0].file, matches[-1].file) as workers:
-            headed = _each_once(inputs, workers.map(parts.make, matches, "Analysing"))
+            headed = _each_once(inputs, parts, workers.map(parts.make, matches, "Analysing"))
             whole = [pair for pair in headed if not pair[1].problem]
             focus, other = _focus(whole or headed, team, inputs.versions)
             counted, notes = _counted([pair for pair in headed if focus in pair[1].teams])
@@ -80,28 +81,29 @@ def analyze(
             skipped=inputs.skipped,
             notes=notes,
         )
-        subject = digest([focus, [heading.digest for _, heading in headed]])
+        subject = digest([focus, [heading.record.digest for _, heading in headed]])
         return Result(
             publish_results(folder, record, subject, analysis_page(subject, record, clips))
         )
 
 
-def _each_once(inputs: Inputs, outcomes: Sequence[Heading | str]) -> Headed:
+def _each_once(inputs: Inputs, parts: Parts, outcomes: Sequence[Heading | str]) -> Headed:
     """A match counts once, at its longest. The others join `inputs.skipped`."""
-    headed, longest = [], dict[str, tuple[MatchInput, Heading]]()
+    headed, named = [], {match.name: match for match in inputs.matches}
     for match, outcome in zip(inputs.matches, outcomes, strict=True):
         if isinstance(outcome, str):
             inputs.skipped.append(Skipped(match.name, outcome))
-            continue
-        headed.append((match, outcome))
-        if outcome.opening not in longest or outcome.cycles > longest[outcome.opening][1].cycles:
-            longest[outcome.opening] = match, outcome
+        else:
+            headed.append((match, outcome))
     if not headed:
         raise InputError(f"no log could be read ({inputs.skipped[0]})")
-    for match, heading in headed:
-        if (holder := longest[heading.opening][0]) is not match:
-            inputs.skipped.append(Skipped(match.name, f"the same match as {holder.name}"))
-    return list(longest.values())
+    repeated = repeats(
+        [heading.record for _, heading in headed],
+        lambda records: [parts.opening(named[record.file]) for record in records],
+        lambda name: named[name].load(),
+    )
+    inputs.skipped += [Skipped(name, f"the same match as {r.name}") for name, r in repeated.items()]
+    return [pair for pair in headed if pair[0].name not in repeated]
 
 
 def _focus(headed: Headed, team: str | None, versions: dict[str, str]) -> tuple[str, str | None]:
@@ -110,7 +112,7 @@ def _focus(headed: Headed, team: str | None, versions: dict[str, str]) -> tuple[
     labels = {
         label
         for _, h in headed
-        for label, name in zip(h.teams, h.played_as, strict=True)
+        for label, name in zip(h.teams, (h.record.left, h.record.right), strict=True)
         if name == team
     }
     new, old = (versions.get(role, "") for role in ROLES)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 
 from harray.errors import InputError
@@ -14,23 +15,22 @@ from harray.runtime.revisions import revision
 from harray.runtime.storage.locations import Location, digest
 from harray.runtime.storage.tables import read_record, read_table, table_bytes
 from harray.soccer.analysis.match_summary import SideSummary, summarise
+from harray.soccer.logs.duplicates import OPENING_CYCLES
 from harray.soccer.logs.record import MatchRecord
 from harray.soccer.pipeline.analysis.inputs import MatchInput
 from harray.soccer.pitch import SIDES
 from harray.soccer.rating.models import Model
 from harray.soccer.rating.rater import rate_log
 
-_OPENING_CYCLES = 256
-
 
 @dataclass(frozen=True)
 class Heading:
     teams: list[str]  # left, right, as a campaign names them
-    played_as: list[str]
-    digest: str
-    opening: str  # a digest of its first cycles, which a cut copy shares
-    cycles: int
-    problem: str | None
+    record: MatchRecord
+
+    @property
+    def problem(self) -> str | None:
+        return self.record.problem
 
 
 @dataclass(frozen=True)
@@ -61,11 +61,8 @@ class Parts:
                 raise InputError("it holds only a shoot-out")
         except (InputError, PermissionError) as error:
             return reason_for(error)
-        record, teams = MatchRecord.of(match.name, log), [*(match.labels or log.teams)]
-        opening = digest([log.teams, digest(log.positions[:_OPENING_CYCLES].round(2).tobytes())])
-        heading = Heading(
-            teams, [*log.teams], record.digest, opening, record.cycles, record.problem
-        )
+        teams = [*(match.labels or log.teams)]
+        heading = Heading(teams, replace(MatchRecord.of(match.name, log), file=match.name))
         events, sides = summarise(log, rate_log(self.model, log).probabilities)
         places = [SIDES.index(side) for side in events["side"].to_pylist()]
         names = {
@@ -75,9 +72,14 @@ class Parts:
         }
         for place, (column, values) in enumerate(names.items()):
             events = events.add_column(place, column, pa.array(values, pa.string()))
-        footer = msgspec.to_builtins({"heading": heading, "sides": sides})
+        opening = log.positions[:OPENING_CYCLES, 0].tolist()
+        footer = msgspec.to_builtins({"heading": heading, "sides": sides, "opening": opening})
         file.write_bytes(table_bytes(events, footer, compression="zstd"), durable=False)
         return heading
+
+    def opening(self, match: MatchInput) -> np.ndarray:
+        """The ball's first positions, by which a cut copy of the match is known."""
+        return np.array(read_record(self.file(match))["opening"], np.float32)
 
     def sides(self, match: MatchInput) -> list[SideSummary]:
         return msgspec.convert(read_record(self.file(match))["sides"], list[SideSummary])
