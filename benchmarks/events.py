@@ -1,6 +1,6 @@
 """`events` beside rcg2data and loganalyzer3: agreement, and the time from a log to its table.
 
-HARRAY_MATCHES names a folder of .rcg.gz logs, and HARRAY_RCG2DATA that program. For loganalyzer3,
+HARRAY_MATCHES names a campaign with its logs, and HARRAY_RCG2DATA that program. For loganalyzer3,
 HARRAY_LOGANALYZER3 names its compiled folder and HARRAY_RCL a log that has its .rcl.gz beside it.
 """
 
@@ -94,7 +94,7 @@ def beside_loganalyzer3(folder, scratch):
 
 
 def run():
-    logs = sorted(external("HARRAY_MATCHES", "a folder of game logs").glob("*.rcg.gz"))
+    logs = sorted(external("HARRAY_MATCHES", "a campaign").glob("logs/*.rcg.gz"))
     rcg2data, totals, seconds = external("HARRAY_RCG2DATA", "that program"), Counter(), Counter()
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         file = Path(scratch, "match.rcg")

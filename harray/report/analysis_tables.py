@@ -20,6 +20,7 @@ _OF_PLAYERS = (
     "lowest_stamina",
 )
 _CHANGES_SHOWN, _OPPONENTS_SHOWN, _SKIPPED_SHOWN = 15, 40, 5
+_CLEAR_AMONG_MANY = 1.6  # among three dozen figures, one leaves zero out of its interval by chance
 _INTERVALS = "In brackets: 95% intervals over matches."
 
 
@@ -50,26 +51,30 @@ def _subject(change: Change) -> str:
     return ("opponents' " if change.owner == "against" else "") + _words(change.figure)
 
 
+def _clearest(change: Change) -> str:
+    if change.difference.clarity < _CLEAR_AMONG_MANY:
+        return "No figure differs clearly between the new version and the old."
+    amount = _shown(change.figure, change.difference, signed=True)
+    return f"The new version differs most clearly in {_subject(change)}: {amount} a match."
+
+
 def finding(record: Analysis) -> str:
-    team, goals, expected = (
-        record.analysis,
-        *(record.analysis.figures[n] for n in ("goals", "expected_goals")),
-    )
     if record.changes:
-        first = record.changes[0]
-        # Among three dozen figures, one clears an ordinary interval by chance.
-        if first.difference.clarity < 1.6:
-            return "No figure differs clearly between the new version and the old."
-        amount = _shown(first.figure, first.difference, signed=True)
-        return f"The clearest difference from the old version is in {_subject(first)}: {amount} a match."
-    score = f"{goals.own.mean:.1f}:{goals.opponents.mean:.1f} in goals"
-    chances = f"{expected.own.mean:.1f}:{expected.opponents.mean:.1f} in expected goals"
-    results = f"{team.team} won {team.wins}, drew {team.draws} and lost {team.losses}, at {score} and {chances} a match"
+        return _clearest(record.changes[0])
+    team = record.analysis
+    goals, expected = (
+        f"{team.figures[name].own.mean:.1f}:{team.figures[name].opponents.mean:.1f}"
+        for name in ("goals", "expected_goals")
+    )
+    results = (
+        f"{team.team} won {team.wins}, drew {team.draws} and lost {team.losses}, at {goals} in "
+        f"goals and {expected} in expected goals a match"
+    )
     worst = min(team.players, key=lambda player: player.figures["value"].mean or 0)
     value = worst.figures["value"]
-    if value.high is None or value.high >= 0:
+    if value.mean is None or value.high is None or value.high >= 0:
         return f"{results}."
-    return f"{results}, and number {worst.player} cost the most, {-(value.mean or 0):.2f} goals a match."
+    return f"{results}; number {worst.player} cost the most, {-value.mean:.2f} goals a match."
 
 
 def notes(record: Analysis) -> list[str]:
@@ -78,7 +83,8 @@ def notes(record: Analysis) -> list[str]:
         lines.append(f"{more:,} more were skipped; results.json lists them.")
     if len(record.teams) > 2:
         lines.append(
-            f"The tables hold {record.matches:,} matches of {len(record.teams)} teams. --team chooses the report's."
+            f"The tables hold {record.matches:,} matches of {len(record.teams)} teams. "
+            "--team chooses the report's."
         )
     return lines + note_lines(record.notes)
 
@@ -93,8 +99,8 @@ def changes_table(changes: Sequence[Change]) -> Table:
         for change in changes[:_CHANGES_SHOWN]
     ]
     note = (
-        f"The clearest of {len(changes)} figures, for each match. One or two leave zero out of their "
-        "95% interval by chance."
+        f"The clearest of {len(changes)} figures, for each match. One or two leave zero out of "
+        "their 95% interval by chance."
     )
     return Table(
         "What differs between the versions", ["figure", "new", "old", "new less old"], rows, note

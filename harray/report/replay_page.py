@@ -46,7 +46,8 @@ def _finding(rated: RatedMatch) -> str:
     if own == other:
         return f"{left} and {right} {'drew' if rated.complete else 'are level at'} {own}:{other}."
     winner, loser = (left, right) if own > other else (right, left)
-    return f"{winner} {'beat' if rated.complete else 'leads'} {loser} {max(own, other)}:{min(own, other)}."
+    verb = "beat" if rated.complete else "leads"
+    return f"{winner} {verb} {loser} {max(own, other)}:{min(own, other)}."
 
 
 def replay_page(subject: str, rated: RatedMatch, clip: Clip) -> str:

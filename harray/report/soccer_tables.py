@@ -27,10 +27,14 @@ _SIMULATION = (
 _MEANINGS = {
     "MAE": "The mean absolute error on the test matches.",
     "SituationScore": "50 less the cycles until the goal, for the 50 cycles before each goal.",
-    "inputs": "Coordinates that a model sees: 2 is the ball, 24 adds the left team, 46 is everyone.",
+    "inputs": "The coordinates seen: 2 is the ball, 24 adds the left team, 46 is everyone.",
     "situations": "Frames that a model sees, with the present one.",
 }
 _MODELS = {
+    "Model 1": "Sees the present frame only.",
+    "Model 2": "Sees the past, the present and the true future.",
+    "Model 3": "Sees the past and the present.",
+    "Model 4": "Sees the present and the true future.",
     "Single": "Sees the present frame only.",
     "Multiple-Past": "Sees the present and the frames before it.",
     "Multiple-Predict": "Sees the present and a future that the LSTM simulates. This is FOSSE.",

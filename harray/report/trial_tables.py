@@ -168,8 +168,8 @@ def candidates_table(record: Tuning) -> Table:
         for each in record.candidates[:_CANDIDATES_SHOWN]
     ]
     note = (
-        f"The best {len(rows)} of {len(record.candidates)} that played. A rating is in goals a match "
-        "above the search's mean, and draws on the matches of similar settings too."
+        f"The best {len(rows)} of {len(record.candidates)} that played. A rating is in goals a "
+        "match above the search's mean, and draws on similar settings too."
     )
     header = ["rating", "matches", "goal difference", *record.best]
     return Table("Candidates", header, rows, note, marked={(0, 0)})

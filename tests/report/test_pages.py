@@ -15,11 +15,12 @@ from tests.report.examples import HOSTILE, MAKERS
 PHONE = (390, 800)
 # The size and the brightness of each piece of text that is shown.
 TEXTS = """[...document.querySelectorAll("body *:not(script, option)")]
-  .filter((each) => each.checkVisibility() && [...each.childNodes].some((node) => node.data?.trim()))
+  .filter((each) => each.checkVisibility())
+  .filter((each) => [...each.childNodes].some((node) => node.data?.trim()))
   .map((each) => getComputedStyle(each))
-  .map((style) => [parseFloat(style.fontSize), Math.max(...style.color.match(/\\d+/g).slice(0, 3))])"""
-CUES = """[...document.querySelectorAll(".wide")]
-  .every((box) => box.scrollWidth > box.clientWidth + 1 === box.previousSibling.checkVisibility())"""
+  .map(({ fontSize, color }) => [parseFloat(fontSize), Math.max(...color.match(/\\d+/g))])"""
+CUES = """[...document.querySelectorAll(".wide")].every((box) =>
+  box.scrollWidth > box.clientWidth + 1 === box.previousSibling.checkVisibility())"""
 # Where a skeleton's line is in the canvas's middle row.
 LINE = """(canvas => canvas.getContext("2d").getImageData(0, canvas.height / 2, canvas.width, 1)
   .data.findIndex((value) => value) / 4)(document.querySelector("canvas"))"""

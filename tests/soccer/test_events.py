@@ -25,11 +25,12 @@ from harray.soccer.rating.models import SAMPLE_MATCHES
 from tests.soccer.matches import LOGS, first_cycles, fixture_text, sample_match
 from tests.support import write
 
+DETAILS = "30 -45 2 9 (v h 60) (fp 0 0) (s 7000.5 1 1 9)"
 FLAGS = {"kick": 0x2, "miss": 0x6, "tackle": 0x1000, "catch": 0x10}
 
 
 def written_by_hand(*steps):
-    """A step is a referee's line, or a frame: its cycle, the ball, and what players have just done."""
+    """A step is a referee's line, or a frame: its cycle, the ball, and who has done what."""
     lines = ["ULG6", "(team 1 A B 0 0)"]
     for step in steps:
         if isinstance(step, str):
@@ -41,9 +42,7 @@ def written_by_hand(*steps):
             for number in range(1, 12):
                 state = 1 | 8 * (number == 1) | FLAGS.get(done.get(f"{side}{number}"), 0)
                 place = f"{x * (52 - 4 * number)} {number} 0 0"
-                objects.append(
-                    f"(({side} {number}) {number} {state:#x} {place} 30 -45 2 9 (v h 60) (fp 0 0) (s 7000.5 1 1 9))"
-                )
+                objects.append(f"(({side} {number}) {number} {state:#x} {place} {DETAILS})")
         lines.append(f"(show {cycle} {' '.join(objects)})")
     return parse_log("\n".join([*lines, ""]).encode())
 

@@ -1,4 +1,4 @@
-"""From a match's touches and the referee's decisions to its events. docs/analysis.md has the rules."""
+"""From touches and the referee's decisions to events. docs/analysis.md has the rules."""
 
 from __future__ import annotations
 

@@ -94,7 +94,9 @@ def _metadata(log: GameLog, starts: list[int]) -> dict[str, Any]:
         "pitchLength": 105,
         "pitchWidth": 68,
         # The format needs a date, and a log has none.
-        **{"year": 1970, "month": 1, "day": 1},
+        "year": 1970,
+        "month": 1,
+        "day": 1,
         "periods": [
             {
                 "number": half,

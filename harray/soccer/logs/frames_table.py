@@ -78,7 +78,7 @@ def _running_score(log: GameLog, side: str) -> np.ndarray:
 
 
 def as_log(table: pa.Table, record: MatchRecord) -> GameLog:
-    """A table from 0.2.0 has only `MOTION_COLUMNS`. Its flags give all actions but the stoppages'."""
+    """A table from 0.2.0 lacks the details. Its flags give all actions but the stoppages'."""
 
     def stacked(names: list[str]) -> np.ndarray:
         return np.stack([table[name].to_numpy() for name in names], axis=1)

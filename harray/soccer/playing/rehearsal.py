@@ -1,4 +1,4 @@
-"""A few cycles of one team against still players, which show how it must be started and how it can be played."""
+"""A few cycles of one team against still players, which show how to start it and to play it."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""From match results to judgements: strengths, the sequential test, and the search of settings."""
+"""Judging teams by their results: strengths, the sequential test, and the search of settings."""

@@ -1,4 +1,4 @@
-"""Two versions of a team against the same opponents: the order of their matches, and the verdict."""
+"""Two versions of a team: the order of their matches, and the verdict."""
 
 from __future__ import annotations
 

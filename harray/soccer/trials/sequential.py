@@ -8,7 +8,8 @@ on "below". The interval holds each `m` that neither has ruled out, and the verd
 
 Any stake is fair that is set before its pair is seen. A stake of margin / variance makes this
 Wald's sequential test, the quickest for a difference of the margin. It is raised when the goals and
-expected goals so far both point to a larger one. So expected goals can hasten a verdict, but not bias it.
+expected goals so far both point to a larger one. So expected goals can hasten a verdict, but
+not bias it.
 """
 
 from __future__ import annotations

@@ -96,8 +96,8 @@ class SettingsSearch:
     def _config(self, turn: int, candidate: int) -> Config:
         """With the values, so that Tune's own tools show them."""
         names = [setting.name.replace("/", " ") for setting in self._tunable]
-        values = dict(zip(names, self._pool[candidate], strict=True))
-        return {"turn": turn, "candidate": candidate, **values}
+        shown = (f"'{v}'" if isinstance(v, str) else v for v in self._pool[candidate])
+        return dict(zip(names, shown, strict=True)) | {"turn": turn, "candidate": candidate}
 
     def run(self, run: Run, matches: int) -> Found:
         from harray.soccer.pipeline.matches.searcher import SurfaceSearcher
