@@ -1,6 +1,6 @@
 """`tune`'s search beside a grid search, on simulated teams whose noise is that of real matches.
 
-Each team has two settings, and loses one to three goals a match at its original values. The noise
+Each team has two settings, and loses one to four goals a match at its original values. The noise
 is drawn from the campaign in HARRAY_OLD. Expected goals see only part of a setting's worth.
 """
 
@@ -14,32 +14,36 @@ from harray.soccer.trials.scores import Score
 from harray.soccer.trials.space import Setting, candidates, coordinates
 from harray.soccer.trials.surface import Surface
 
-TEAMS, AT_ONCE, SEEN_BY_EXPECTED_GOALS = 100, 3, 0.6
+TEAMS, AT_ONCE, SEEN_BY_EXPECTED_GOALS = 200, 3, 0.6
 SEARCHES, GRIDS = (25, 50, 100), (25, 50, 100, 200, 400, 800)
+SHAPES = ("peak", "dome", "dome", "bell")
 SETTINGS = [Setting("a.conf", (name,), low=0.0, high=1.0) for name in "xy"]
 
 
 class SimulatedTeam:
-    """A hill, a ridge or a plateau, whose top is anywhere. The original values are (0, 0)."""
+    """A peak, a dome or a bell, whose top is anywhere. It starts in the furthest corner."""
 
     def __init__(self, noise, seed):
-        self.random = random = np.random.default_rng(seed)
-        self.noise, self.top, self.power = (
-            noise,
-            random.uniform(0.3, 1, 2),
-            random.choice([1, 2, 4]),
-        )
-        self.weights, self.loss = random.dirichlet([2, 2]), random.uniform(1, 3)
+        self.noise, self.random = noise, np.random.default_rng(seed)
+        self.top, self.shape = self.random.random(2), self.random.choice(SHAPES)
+        self.weights, self.loss = self.random.dirichlet([2, 2]), self.random.uniform(1, 4)
+        self.original = 1.0 * (self.top < 0.5)
+
+    def _fall(self, points):
+        if self.shape == "peak":
+            return abs(points - self.top) @ self.weights
+        squares = (points - self.top) ** 2 @ self.weights
+        return squares if self.shape == "dome" else 1 - np.exp(-8 * squares)
 
     def worth(self, points):
-        def fall(points):
-            return abs(points - self.top) ** self.power @ self.weights
+        return -self.loss * self._fall(points) / self._fall(self.original)
 
-        return -self.loss * fall(points) / fall(np.zeros(2))
-
-    def play(self, point):
-        goals, expected = self.noise[self.random.integers(len(self.noise))]
-        worth = self.worth(point)
+    def play(self, points):
+        """A match with each."""
+        goals, expected = self.noise[
+            self.random.integers(len(self.noise), size=points.shape[:-1])
+        ].T
+        worth = self.worth(points)
         return Score(goals + worth, 0, expected + SEEN_BY_EXPECTED_GOALS * worth, 0)
 
     def won_back(self, point):
@@ -48,7 +52,7 @@ class SimulatedTeam:
 
 def searched(team, seed):
     """The share won back after each number of matches in SEARCHES."""
-    points = coordinates(SETTINGS, candidates(SETTINGS, [0.0, 0.0], seed))
+    points = coordinates(SETTINGS, candidates(SETTINGS, team.original.tolist(), seed))
     surface, playing, shares = Surface(points), [], []
     for played in range(1, max(SEARCHES) + 1):
         playing += [surface.next_candidate() for _ in range(AT_ONCE - len(playing))]
@@ -61,7 +65,7 @@ def searched(team, seed):
 
 def gridded(team, steps, matches, measure):
     points = np.array([*itertools.product((np.arange(steps) + 0.5) / steps, repeat=2)])
-    totals = [sum(measure(team.play(p)) for _ in range(matches // len(points))) for p in points]
+    totals = sum(measure(team.play(points)) for _ in range(matches // len(points)))
     return team.won_back(points[np.argmax(totals)])
 
 
@@ -74,7 +78,7 @@ def report(noise):
         # The grid gets whichever size turns out best for each number of matches.
         best = {
             matches: max(
-                np.mean([gridded(team, steps, matches, measure) for team in teams * 3])
+                np.mean([gridded(team, steps, matches, measure) for team in teams * 2])
                 for steps in (2, 3, 4, 5)
             )
             for matches in GRIDS

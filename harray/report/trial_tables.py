@@ -5,7 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from harray.report.table import Table, bounds, note_lines
-from harray.results.trials import Difference, League, Tuning, Value, Verdict, VersionFigures
+from harray.results.trials import (
+    Candidate,
+    Difference,
+    League,
+    Tuning,
+    Value,
+    Verdict,
+    VersionFigures,
+)
 
 _CANDIDATES_SHOWN = 20
 
@@ -155,6 +163,11 @@ def best_table(record: Tuning) -> Table:
 
 
 def candidates_table(record: Tuning) -> Table:
+    def outcome(each: Candidate) -> str:
+        if each.goal_difference is None:
+            return "cannot play" if each.unplayable else "-"
+        return f"{each.goal_difference:+.2f}"
+
     def values(own: Mapping[str, Value]) -> list[str]:
         return [_shown(own[name]) for name in record.best]
 
@@ -162,14 +175,14 @@ def candidates_table(record: Tuning) -> Table:
         [
             f"{each.rating:+.2f}",
             str(each.matches),
-            "cannot play" if each.goal_difference is None else f"{each.goal_difference:+.2f}",
+            outcome(each),
             *values(each.values),
         ]
         for each in record.candidates[:_CANDIDATES_SHOWN]
     ]
     note = (
-        f"The best {len(rows)} of {len(record.candidates)} that played. A rating is in goals a "
-        "match above the search's mean, and draws on similar settings too."
+        f"The best {len(rows)} of {len(record.candidates)}. A rating blends goals and expected "
+        "goals above the search's mean, and draws on the matches of similar settings too."
     )
     header = ["rating", "matches", "goal difference", *record.best]
     return Table("Candidates", header, rows, note, marked={(0, 0)})

@@ -93,9 +93,10 @@ class Verdict(TrialRecord):
 @dataclass(frozen=True)
 class Candidate:
     values: dict[str, Value]
-    matches: int  # none if the team cannot play with these values
+    matches: int  # the best may have none, and lie between others
     goal_difference: float | None
-    rating: float  # the search's estimate, in goals a match above the mean of its matches
+    rating: float  # its estimated score in the search, less the mean of all matches
+    unplayable: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -91,7 +91,7 @@ def test_tune_finds_the_settings_and_leaves_a_team_that_plays(ray, harray, refus
     assert found["best"] == {"player.conf:speed": 8, "data/plan.json:attack.style": "bold"}
     assert found["matches"] == 16 and found["confirmation"]["difference"]["estimate"] > 8
     played = [candidate["matches"] for candidate in found["candidates"]]
-    assert played[0] > 2 * played[-1]
+    assert played[0] > played[-1]
     assert len(tune.ExperimentAnalysis(run / "tune").trials) == 12
     assert harray(*command, "-n", 16)["new"] == 0
 

@@ -6,7 +6,6 @@ The next is the one that may still be best, and a region that is clearly worse g
 
 from __future__ import annotations
 
-import itertools
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -14,9 +13,11 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial.distance import cdist
 
-_LENGTHS, _HEIGHTS = (0.2, 0.4, 0.8), (0.25, 0.5, 1, 2, 4)  # of the hills; heights in noise
-_OPTIMISM, _CAUTION = 2.0, 0.5  # standard errors
-_OPENING = 6  # candidates that are spread evenly before any is chosen by its scores
+_LENGTH, _FINE_LENGTH, _FINE_SHARE = 0.4, 0.16, 0.1  # of the surface's hills, and of its bumps
+# The hills' height in units of a match's noise, and how much likelier the scores must make each.
+_HEIGHTS = {0.5: 0, 1: 3, 2: 6, 4: 9, 8: 12}
+_EDGE_LOSS = 0.7  # goals; until matches say otherwise, a range's middle is better than its ends
+_OPTIMISM = 3.0  # standard errors
 
 
 class Estimates(NamedTuple):
@@ -27,7 +28,11 @@ class Estimates(NamedTuple):
 class Surface:
     def __init__(self, points: np.ndarray) -> None:
         """`points` is (candidates, dimensions), each from 0 to 1."""
-        self._squares = cdist(points, points, "sqeuclidean") / max(1, points.shape[1] / 2)
+        squares = cdist(points, points, "sqeuclidean") / max(1, points.shape[1] / 2)
+        hills, bumps = (np.exp(-squares / (2 * each**2)) for each in (_LENGTH, _FINE_LENGTH))
+        self._likeness = 1 + hills + _FINE_SHARE * bumps
+        self._prior = -_EDGE_LOSS * ((2 * points - 1) ** 2).mean(axis=1)
+        self._prior -= self._prior.mean()
         self._scores: dict[int, list[tuple[int, float]]] = defaultdict(list)  # by opponent
         self._playing = np.zeros(len(points))
         self.played = np.zeros(len(points), int)
@@ -35,12 +40,12 @@ class Surface:
 
     def next_candidate(self) -> int:
         """It counts as playing until `add` is told of it, so that cores try different ones."""
-        tried = self.played + self._playing + self.unplayable > 0
-        if not tried.all() and (tried.sum() < _OPENING or not self.played.any()):
-            candidate = int(tried.argmin())
-        else:
+        if self.played.any():
             means, errors = self.estimates(self._playing)
-            candidate = int(np.where(self.unplayable, -np.inf, means + _OPTIMISM * errors).argmax())
+            hopes = means + _OPTIMISM * errors
+        else:
+            hopes = -self._playing
+        candidate = int(np.where(self.unplayable, -np.inf, hopes).argmax())
         self._playing[candidate] += 1
         return candidate
 
@@ -54,8 +59,9 @@ class Surface:
             self.played[candidate] += 1
 
     def best(self) -> int:
-        means, errors = self.estimates()
-        return int(np.where(self.played > 0, means - _CAUTION * errors, -np.inf).argmax())
+        """It may lie between those that played, unless some settings break the team."""
+        is_safe = (self.played > 0) | ~self.unplayable.any()
+        return int(np.where(is_safe, self.estimates().means, -np.inf).argmax())
 
     def _centred(self) -> tuple[np.ndarray, np.ndarray]:
         """Each match's candidate, and its score less its opponent's mean."""
@@ -69,37 +75,31 @@ class Surface:
     def estimates(self, pending: np.ndarray | None = None) -> Estimates:
         """`pending` matches have no score yet, but will lower the errors."""
         owners, scores = self._centred()
+        surprises = scores - self._prior[owners]
         counts = np.bincount(owners, minlength=len(self.played))
         seen = np.flatnonzero(counts)
-        means = np.bincount(owners, scores, len(counts)) / np.maximum(counts, 1)
-        within = float(((scores - means[owners]) ** 2).sum())
+        means = np.bincount(owners, surprises, len(counts)) / np.maximum(counts, 1)
+        within = float(((surprises - means[owners]) ** 2).sum())
 
-        def fitted(shape: tuple[float, float]) -> tuple[float, float, np.ndarray]:
-            """Twice the negative log likelihood, the noise that is likeliest, and the weights."""
-            factor = cho_factor(self._covariance(shape, seen, seen) + np.diag(1 / counts[seen]))
+        def fitted(height: float) -> tuple[float, float, float, np.ndarray]:
+            """Twice the negative log posterior, the height, a match's variance, and the weights."""
+            factor = self._factor(height, counts)
             weights = cho_solve(factor, means[seen])
             noise = (within + means[seen] @ weights + 1) / (len(scores) + 1)
-            return (
-                len(scores) * np.log(noise) + 2 * np.log(factor[0].diagonal()).sum(),
-                noise,
-                weights,
-            )
+            misfit = len(scores) * np.log(noise) + 2 * np.log(factor[0].diagonal()).sum()
+            return misfit + _HEIGHTS[height], height, noise, weights
 
-        fits = {shape: fitted(shape) for shape in itertools.product(_LENGTHS, _HEIGHTS)}
-        shape = min(fits, key=lambda shape: fits[shape][0])
-        _, noise, weights = fits[shape]
-        everyone, counts = np.arange(len(counts)), counts if pending is None else counts + pending
-        soon = np.flatnonzero(counts)
-        across = self._covariance(shape, soon, everyone)
-        factor = cho_factor(across[:, soon] + np.diag(1 / counts[soon]))
-        unknown = shape[1] ** 2 - (across * cho_solve(factor, across)).sum(axis=0)
-        return Estimates(
-            weights @ self._covariance(shape, seen, everyone), np.sqrt(noise * unknown.clip(0))
+        _, height, noise, weights = min(map(fitted, _HEIGHTS), key=lambda fit: fit[0])
+        soon = counts if pending is None else counts + pending
+        covariance = height**2 * self._likeness
+        across = covariance[soon > 0]
+        known = (across * cho_solve(self._factor(height, soon), across)).sum(axis=0)
+        errors = np.sqrt(noise * (covariance.diagonal() - known).clip(0))
+        return Estimates(self._prior + weights @ covariance[seen], errors)
+
+    def _factor(self, height: float, counts: np.ndarray) -> tuple[np.ndarray, bool]:
+        """Of the covariance of the candidates' mean scores, in units of one match's variance."""
+        seen = np.flatnonzero(counts)
+        return cho_factor(
+            height**2 * self._likeness[np.ix_(seen, seen)] + np.diag(1 / counts[seen])
         )
-
-    def _covariance(
-        self, shape: tuple[float, float], rows: np.ndarray, columns: np.ndarray
-    ) -> np.ndarray:
-        """In units of one match's variance."""
-        length, height = shape
-        return height**2 * np.exp(-self._squares[np.ix_(rows, columns)] / (2 * length**2))

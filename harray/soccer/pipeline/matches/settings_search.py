@@ -32,7 +32,7 @@ _NUMBERS = re.compile(r"\+(\d+)-(\d+)$")  # a match's own, and its candidate's
 
 def search_score(score: Score) -> float:
     """Expected goals have less noise, and real ones see finishing. The confirmation uses goals."""
-    return (score.difference + score.expected_difference) / 2
+    return (score.difference + 3 * score.expected_difference) / 4
 
 
 class Found(NamedTuple):
@@ -131,13 +131,14 @@ class SettingsSearch:
             differences[candidate].append(score.difference)
         ratings, best = surface.estimates().means.tolist(), surface.best()
         names = [setting.name for setting in self._tunable]
-        tried = [*differences, *surface.unplayable.nonzero()[0].tolist()]
+        tried = {best, *differences, *surface.unplayable.nonzero()[0].tolist()}
         return [
             Candidate(
                 dict(zip(names, self._pool[each], strict=True)),
                 len(differences[each]),
                 fmean(differences[each]) if differences[each] else None,
                 ratings[each],
+                bool(surface.unplayable[each]),
             )
             for each in sorted(tried, key=lambda each: (each != best, -ratings[each]))
         ]
