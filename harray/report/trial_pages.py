@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import posixpath
+
 from harray.report import soccer_tables, trial_tables
 from harray.report.charts import LineChart, Range, RangeChart, Series
 from harray.report.pages import page
@@ -80,7 +82,7 @@ def tuning_page(subject: str, record: Tuning) -> str:
     )
     return page(
         "sections.html",
-        f"Tuning: {len(record.best)} settings",
+        f"Tuning: {posixpath.basename(record.team)}",
         subject,
         trial_tables.tuning_finding(record),
         trial_tables.tuning_notes(record),

@@ -30,7 +30,7 @@ function show(wanted) {
   SIDES.forEach((side, team) => {
     const chance = (100 * clip.probabilities[2 * row + team]).toFixed(1);
     byId(`${side}-team`).textContent = clip.teams[team];
-    byId(`${side}-rating`).textContent = `goal probability ${chance}%, SituationScore ${clip.scores[2 * row + team].toFixed(1)}`;
+    byId(`${side}-rating`).textContent = `goal chance ${chance}%\nSituationScore ${clip.scores[2 * row + team].toFixed(1)}`;
   });
   drawPitch(byId("pitch"), clip, row);
   viewer.onShow();
