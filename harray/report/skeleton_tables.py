@@ -110,7 +110,7 @@ def _best_cells(grid: Sequence[Sequence[Cell | None]]) -> set[tuple[int, int]]:
 def glossary(cells: Sequence[Cell], has_best: bool) -> Glossary:
     meanings = {
         "K": "The number of key poses learnt for each class. More see finer differences.",
-        "L": "The levels of the temporal pyramid. Each level cuts a clip into twice as many parts.",
+        "L": "The levels of the temporal pyramid. Each further level cuts a clip into more parts.",
         "C": "How closely the classifier may fit the training clips.",
     }
     meanings |= {c.protocol: _PROTOCOLS[c.protocol] for c in cells if c.protocol in _PROTOCOLS}
