@@ -12,7 +12,8 @@ from tests.support import HARRAY, require_namespaces, wait_for, write
 
 @pytest.fixture
 def seen(tmp_path):
-    """A file outside the teams, to which their start scripts report."""
+    """A file outside the teams, to which their start scripts report: once in the
+    rehearsal, and once for each match."""
     return write(tmp_path / "seen", "")
 
 
@@ -36,7 +37,7 @@ def test_a_team_can_be_edited_and_removed_while_it_plays(club, seen):
         wait_for(lambda: lines(seen))
         write(club.left / "player.conf", "edited\n")
         shutil.rmtree(club.right)
-    assert driver.returncode == 0 and lines(seen) == ["first"] * 12
+    assert driver.returncode == 0 and lines(seen) == ["first"] * 2 * (1 + 6)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +64,7 @@ def test_a_campaign_goes_on_with_its_snapshot(ray, harray, refused, club, seen):
     assert "--frozen" in refused(*club.play, "-n", "3")
     shutil.rmtree(club.left)
     assert harray(*club.play, "-n", "3", "--frozen")["played"] == 3
-    assert lines(seen) == ["start.sh team.py"] * 3
+    assert lines(seen) == ["start.sh team.py"] * (1 + 3)
 
 
 def test_each_match_has_a_fresh_copy_and_the_folder_is_never_written(ray, harray, club, seen):
@@ -72,7 +73,7 @@ def test_each_match_has_a_fresh_copy_and_the_folder_is_never_written(ray, harray
     before = {file: file.read_bytes() for file in club.left.iterdir()}
     harray(*club.play, "-n", "2")
     assert harray(*club.play, "-n", "3")["played"] == 3
-    assert lines(seen) == ["0"] * 3
+    assert lines(seen) == ["0"] * (1 + 3)
     assert {file: file.read_bytes() for file in club.left.iterdir()} == before
 
 
@@ -92,7 +93,7 @@ def test_libraries_from_elsewhere_are_frozen_too(ray, harray, refused, club, see
     harray(*club.play, "-n", "2", "--frozen")
     shutil.rmtree(tmp_path / "prefix")
     harray(*club.play, "-n", "3", "--frozen")
-    assert lines(seen) == ["1"] * 3
+    assert lines(seen) == ["1"] * (1 + 3)
 
 
 def test_a_path_compiled_into_a_program_leads_to_the_copy(ray, harray, club, seen):
@@ -106,7 +107,7 @@ def test_a_path_compiled_into_a_program_leads_to_the_copy(ray, harray, club, see
     harray(*club.play, "-n", "2", "--frozen")
     shutil.rmtree(club.left)  # as on a node that never had it
     harray(*club.play, "-n", "3", "--frozen")
-    assert lines(seen) == ["first"] * 3 and not club.left.exists()
+    assert lines(seen) == ["first"] * (1 + 3) and not club.left.exists()
 
 
 def test_a_damaged_snapshot_is_taken_again(ray, harray, club):
