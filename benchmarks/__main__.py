@@ -10,7 +10,7 @@ NAMES = [
     *("readers", "nearest", "table1", "scaling", "skeleton_accuracy", "skeleton_training"),
     *("pose_readers", "pose_formats", "robustness", "detection"),
     *("networks", "soccer_accuracy", "latency", "live", "throughput", "long_campaign"),
-    *("verdicts", "tuning", "events"),
+    *("verdicts", "tuning", "events", "analysis"),
 ]
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

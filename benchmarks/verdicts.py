@@ -66,8 +66,13 @@ def report(new, old):
     by_wins, by_goals = (
         fixed_size(np.hypot(a.std(), b.std()), a.mean() - b.mean(), power) for a, b in (wins, goals)
     )
+    # A hundred matches give a difference in win rates only roughly. This one is what the goals
+    # imply: a goal more turns each draw into a win, and a goal less each win by one into a draw.
+    near = np.isin(np.concatenate(goals), (0, 1)).mean() / 2
+    by_implied_wins = fixed_size(np.hypot(*(each.std() for each in wins)), near * truth, power)
     yield {
         "two versions": found,
+        "fixed test of the win rates that the goals imply": by_implied_wins,
         "win rates": [each.mean() for each in wins],
         "fixed test of win rates": by_wins,
         "fixed test of goals": by_goals,

@@ -15,7 +15,7 @@ _GLOSSARY = Glossary(
     {
         "value": "What a player adds to the team's chance to score less its chance to concede, "
         "over the cycles in which no teammate could reach the ball sooner. Higher is better. "
-        "Playing as the model expects gives about zero, or more for those who start attacks.",
+        "Playing as the model expects gives about zero.",
         "attacking, defending": "The parts of that value from when this team, or the other, could "
         "reach the ball first.",
         "expected goals": "The model's goal probabilities, summed over the match.",

@@ -70,11 +70,13 @@ def finding(record: Analysis) -> str:
         f"{team.team} won {team.wins}, drew {team.draws} and lost {team.losses}, at {goals} in "
         f"goals and {expected} in expected goals a match"
     )
-    worst = min(team.players, key=lambda player: player.figures["value"].mean or 0)
-    value = worst.figures["value"]
-    if value.mean is None or value.high is None or value.high >= 0:
+    # Busy players' values swing widely, so the surest loss says more than the largest.
+    values = {player.player: player.figures["value"] for player in team.players}
+    losses = [(v.clarity, number, -v.mean) for number, v in values.items() if v.mean and v.mean < 0]
+    clarity, number, loss = max(losses, default=(0, 0, 0))
+    if clarity <= 1:
         return f"{results}."
-    return f"{results}; number {worst.player} cost the most, {-value.mean:.2f} goals a match."
+    return f"{results}; the clearest weak spot is number {number}, at {loss:.2f} goals a match."
 
 
 def notes(record: Analysis) -> list[str]:

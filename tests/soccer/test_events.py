@@ -146,8 +146,8 @@ def test_a_change_goes_to_whoever_could_reach_the_ball_first():
     """Left 11 stands at (-8, 11) and right 11 at (8, 11); right 1 at (48, 1)."""
     log = written_by_hand("(playmode 1 play_on)", (1, "-8 11 0 0"), (2, "48 1 0 0"), (3, "0 0 0 0"))
     found = credits(log, np.array([[0.1, 0], [0.4, 0], [0, 0.1]]))
-    expected = np.zeros((22, 2))
-    expected[10], expected[21, 1], expected[11, 0] = (0.3, -0.5), -0.3, 0.5
+    expected, first, second = np.zeros((22, 2)), 0.3 - 0.1 / 50, -0.5 - 0.4 / 50
+    expected[10], expected[21, 1], expected[11, 0] = (first, second), -first, -second
     np.testing.assert_allclose(found, expected, atol=1e-9)
 
 
