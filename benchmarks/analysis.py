@@ -53,8 +53,15 @@ def halves(campaign, scratch):
     players = pd.read_parquet(tables["players"])
     players["is_late"] = players["match"].rank(method="dense", pct=True) > 0.5
     for column in ("value", "event_value"):
-        means = players.pivot_table(column, ["team", "player"], "is_late")
-        yield {f"{column}: correlation of the halves": means.corr().iloc[0, 1]}
+        groups = players.groupby(["team", "player", "is_late"])[column]
+        means, errors = groups.mean().unstack(), groups.sem().unstack()
+        agree = abs(means[True] - means[False]) < 1.96 * np.hypot(errors[True], errors[False])
+        yield {
+            column: {
+                "correlation of the halves": means.corr().iloc[0, 1],
+                "players whose halves agree within their noise": [int(agree.sum()), len(agree)],
+            }
+        }
 
 
 def run():
