@@ -6,9 +6,7 @@ from argparse import Namespace
 
 from harray import soccer
 from harray.cli.options import Commands, Result, add_command, add_output, add_overwrite, given
-from harray.cli.soccer_models import MODEL
-
-_LOG = "a game log, or a stored match's .parquet file"
+from harray.cli.soccer_models import LOG, MODEL
 
 
 def add_commands(commands: Commands) -> None:
@@ -23,13 +21,13 @@ def add_commands(commands: Commands) -> None:
 
     summary = "list a match's passes, shots and other events, with their values"
     parser = add_command(commands, "events", summary, _events)
-    parser.add_argument("log", metavar="LOG", help=_LOG)
+    parser.add_argument("log", metavar="LOG", help=LOG)
     parser.add_argument("-o", "--output", dest="table", help="write them as .csv or .parquet")
     parser.add_argument("--model", help=MODEL)
     add_overwrite(parser)
 
     parser = add_command(commands, "tracking", "write a match for kloppy to load", _tracking)
-    parser.add_argument("log", metavar="LOG", help=_LOG)
+    parser.add_argument("log", metavar="LOG", help=LOG)
     add_output(parser, "FILE.jsonl", "the frames; their metadata goes into FILE.meta.json")
     add_overwrite(parser)
 

@@ -21,6 +21,7 @@ from harray.cli.options import (
 
 _SHARED = ("method", "hold_out", "seed", "address", "epochs", "units")
 _PAPER = ("inputs", "situations", "layers", "width", "learning_rate")
+LOG = "a game log, or a stored match's .parquet file"
 MODEL = "a file from `train` (default: the model that comes with harray)"
 
 
@@ -51,7 +52,7 @@ def add_commands(commands: Commands) -> None:
     _add_training(parser, lambda kind: kind, "46", "3")
 
     parser = add_command(commands, "rate", "rate every cycle of a match", _rate)
-    parser.add_argument("log", metavar="LOG", help="a game log, or a stored match's .parquet file")
+    parser.add_argument("log", metavar="LOG", help=LOG)
     parser.add_argument("--model", help=MODEL)
     parser.add_argument(
         "-o", "--output", dest="table", help="write the ratings as .csv or .parquet"

@@ -35,17 +35,21 @@ class StoredMatches(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PairingResults:
-    """From `team`'s side, with 95% intervals."""
-
+class TeamResults:
     team: str
-    opponent: str
     matches: int
     wins: int
     draws: int
     losses: int
     goals_for: int
     goals_against: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairingResults(TeamResults):
+    """From `team`'s side, with 95% intervals."""
+
+    opponent: str
     win_rate: float | None
     win_rate_interval: list[float] | None
     goal_difference: float | None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from harray.results.base import Record
-from harray.results.matches import PairingResults
+from harray.results.matches import PairingResults, TeamResults
 
 Value = bool | int | float | str
 
@@ -20,14 +20,7 @@ class TrialRecord(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Standing:
-    team: str
-    matches: int
-    wins: int
-    draws: int
-    losses: int
-    goals_for: int
-    goals_against: int
+class Standing(TeamResults):
     points: int
     strength: float | None  # goals a match against a team of the league's mean strength
     interval: list[float] | None

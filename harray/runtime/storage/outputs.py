@@ -69,16 +69,16 @@ def require_replaceable(file: Location, made: Made, overwrite: bool) -> None:
         raise InputError(f"{file} already exists; choose another name, or pass --overwrite")
 
 
-def require_table(file: Location, overwrite: bool) -> None:
-    if not file.name.lower().endswith((".csv", ".parquet")):
-        raise InputError(f"{file} must end in .csv or .parquet")
+def require_table(
+    file: Location, overwrite: bool, suffixes: tuple[str, ...] = (".csv", ".parquet")
+) -> None:
+    if not file.name.lower().endswith(suffixes):
+        raise InputError(f"{file} must end in {' or '.join(suffixes)}")
     require_replaceable(file, Made(TABLE), overwrite)
 
 
 def require_csv(file: Location, overwrite: bool) -> None:
-    if not file.name.lower().endswith(".csv"):
-        raise InputError(f"{file} must end in .csv")
-    require_replaceable(file, Made(TABLE), overwrite)
+    require_table(file, overwrite, (".csv",))
 
 
 @contextlib.contextmanager

@@ -45,7 +45,7 @@ class Totals:
     """It keeps a few numbers of each match, and only the largest moments."""
 
     def __init__(self, team: str) -> None:
-        self.team, self.matches, self._opponents = team, list[str](), list[str]()
+        self.team, self._opponents = team, list[str]()
         # By whose figure it is, and its name: "for", "against", or a player's number.
         self._series: dict[tuple[str | int, str], array[float]] = defaultdict(lambda: array("d"))
         self._zones = np.zeros((2, *ZONES))
@@ -53,7 +53,6 @@ class Totals:
         self._moments: tuple[list[KeyMoment], list[KeyMoment]] = [], []
 
     def add(self, seen: Appearance) -> None:
-        self.matches.append(seen.match)
         self._opponents.append(seen.opponent)
         owners: list[tuple[str | int, Mapping[str, float | None]]] = [
             ("for", seen.own.figures),
@@ -94,7 +93,7 @@ class Totals:
         }
 
     def analysis(self) -> TeamAnalysis:
-        opponents, count = sorted(set(self._opponents)), len(self.matches)
+        opponents, count = sorted(set(self._opponents)), len(self._opponents)
         margins = self.values("for", "goals") - self.values("against", "goals")
         own_stamina, other_stamina = (
             [

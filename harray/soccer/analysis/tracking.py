@@ -15,6 +15,7 @@ from harray.results.records import Result
 from harray.runtime.storage.locations import Location, Where
 from harray.runtime.storage.outputs import TABLE, Made, claim_files, require_replaceable
 from harray.soccer.analysis.match_summary import last_to_touch
+from harray.soccer.learning.situations import KICK_OFF_MODES
 from harray.soccer.logs.files import read_log
 from harray.soccer.logs.gamelog import GameLog
 from harray.soccer.logs.record import play_digest
@@ -48,7 +49,7 @@ def tracking(
 
 def _half_starts(log: GameLog) -> list[int]:
     """The rows of the kick-offs that follow no goal."""
-    waiting = np.isin(log.play_modes, ("before_kick_off", "kick_off_l", "kick_off_r"))
+    waiting = np.isin(log.play_modes, KICK_OFF_MODES)
     after_goal = np.isin(log.cycles[:-1], [goal.cycle for goal in log.goals])
     return [0, *(np.flatnonzero(waiting[1:] & ~waiting[:-1] & ~after_goal) + 1).tolist()]
 

@@ -81,7 +81,7 @@ class Plan:
             return self._keep(team, take(team))
         if before["start"] != team.start:
             raise self._refusal(f"with another start command for {team.name}")
-        stored = self.stored(team.name)
+        stored = self._stored(team.name)
         if frozen and stored:
             return stored
         now = take(team)
@@ -118,7 +118,7 @@ class Plan:
     def _archive(self, name: str) -> Location:
         return self.folder / "teams" / f"{name}.tar.gz"
 
-    def stored(self, name: str) -> Snapshot | None:
+    def _stored(self, name: str) -> Snapshot | None:
         """None if it is damaged, or if 0.2.0 began the campaign, which took none."""
         with contextlib.suppress(InputError):
             content = decompress(self._archive(name).read_bytes(), 2 * MAX_TEAM_BYTES)

@@ -11,7 +11,7 @@ from harray.soccer.pitch import TEAM_SIZE, Side
 
 HORIZON = 50  # a situation n cycles before a goal scores HORIZON - n
 NO_GOAL, UNKNOWN = 0, -1
-_KICK_OFF_MODES = ("before_kick_off", "kick_off_l", "kick_off_r")
+KICK_OFF_MODES = ("before_kick_off", "kick_off_l", "kick_off_r")
 _OTHER_SIDE_FIRST = np.r_[0, 1 + TEAM_SIZE : 1 + 2 * TEAM_SIZE, 1 : 1 + TEAM_SIZE]
 
 
@@ -22,7 +22,7 @@ def as_left(objects: np.ndarray, side: Side) -> np.ndarray:
 
 def spell_starts(log: GameLog) -> np.ndarray:
     """For each row, the first row of its spell: unbroken cycles with no kick-off among them."""
-    waiting = np.isin(log.play_modes, _KICK_OFF_MODES)
+    waiting = np.isin(log.play_modes, KICK_OFF_MODES)
     begins = np.ones(len(log.cycles), bool)
     begins[1:] = (
         (np.diff(log.cycles) != 1)

@@ -90,10 +90,11 @@ def _store_logs(store: MatchStore, elsewhere: frozenset[str], files: pa.Table) -
             found.append(Parsed("", False, reason_for(error)))
             continue
         record = MatchRecord.of(file.name, log)
-        if record.digest not in elsewhere and store.is_whole(record.digest):
-            store.upgrade(record.digest, log)
-        elif record.digest not in elsewhere:
-            store.add(record.digest, record, log, replace=True)
+        if record.digest not in elsewhere:
+            if store.is_whole(record.digest):
+                store.upgrade(record.digest, log)
+            else:
+                store.add(record.digest, record, log, replace=True)
         found.append(Parsed(record.digest, record.complete, None))
     return pa.Table.from_pylist([each._asdict() for each in found], _ACCOUNT)
 

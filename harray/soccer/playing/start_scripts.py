@@ -15,7 +15,7 @@ LONGEST_SCRIPT = 1 << 20
 
 _GETOPTS = re.compile(r"""getopts\s+["']?([\w:]+)""")
 _CASE = re.compile(r"(?m)^\s*(?:--[\w-]+\s*\|\s*)?-(\w)\s*[|)]")
-_FIRST_LINE = re.compile(rb"#![ \t]*(\S*)([^\n]*)")
+_FIRST_LINE = re.compile(rb"#![ \t]*(\S*)")
 
 
 def start_templates(folder: Path) -> list[str]:

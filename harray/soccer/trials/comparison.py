@@ -46,9 +46,6 @@ class Comparison:
     def fixtures(self) -> Iterator[Fixture]:
         return (fixture for number in range(self.most_rounds) for fixture in self._round(number))
 
-    def used(self) -> list[Fixture]:
-        return [each for number in range(self.evidence.rounds) for each in self._round(number)]
-
     def update(self, scores: Mapping[str, Score]) -> bool:
         """Take in the rounds that are now whole. True once there is a verdict."""
         before = len(self._rounds)

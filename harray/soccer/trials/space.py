@@ -12,9 +12,9 @@ import numpy as np
 from scipy.stats import qmc
 
 from harray.errors import InputError
+from harray.results.trials import Value
 from harray.runtime.storage.locations import Location
 
-Value = bool | int | float | str
 FLAGS = "flags"
 MAX_SETTINGS, _MAX_BYTES = 200, 1 << 20
 _CANDIDATES_LOG2, _NEARBY = 8, 0.25

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from harray.errors import InputError
 from harray.results.base import Skipped
@@ -81,5 +81,5 @@ def _named_apart(matches: list[MatchInput]) -> list[MatchInput]:
     named: dict[str, MatchInput] = {}
     for match in matches:
         name = f"{match.name} ({match.stamp[:6]})" if match.name in named else match.name
-        named[name] = MatchInput(name, match.place, match.stamp, match.labels)
+        named[name] = replace(match, name=name)
     return list(named.values())

@@ -97,7 +97,7 @@ def answer(question: Question, arena: Arena) -> Verdict:
         margin=question.margin,
         difference=Difference(evidence.estimate, evidence.low, evidence.high),
         expected_difference=comparison.expected_difference(),
-        matches=len(comparison.used()),
+        matches=evidence.rounds * Comparison.round_size(len(opponents)),
         matches_needed=comparison.matches_needed(),
         new=rounds.new,
         opponents=comparison.by_opponent(),
