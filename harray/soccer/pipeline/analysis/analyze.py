@@ -23,7 +23,7 @@ from harray.runtime.storage.tables import table_bytes
 from harray.soccer.analysis.totals import Appearance, Totals, changes
 from harray.soccer.campaigns.versions import ROLES
 from harray.soccer.logs.duplicates import repeats
-from harray.soccer.pipeline.analysis.inputs import Inputs, MatchInput, find_matches
+from harray.soccer.pipeline.match_inputs import Inputs, MatchInput, find_matches
 from harray.soccer.pipeline.analysis.parts import Heading, Parts
 from harray.soccer.pitch import SIDES
 from harray.soccer.rating.clips import clip_of

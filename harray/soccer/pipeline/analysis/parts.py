@@ -17,7 +17,7 @@ from harray.runtime.storage.tables import read_record, read_table, table_bytes
 from harray.soccer.analysis.match_summary import SideSummary, summarise
 from harray.soccer.logs.duplicates import OPENING_CYCLES
 from harray.soccer.logs.record import MatchRecord
-from harray.soccer.pipeline.analysis.inputs import MatchInput
+from harray.soccer.pipeline.match_inputs import MatchInput
 from harray.soccer.pitch import SIDES
 from harray.soccer.rating.models import Model
 from harray.soccer.rating.rater import rate_log
