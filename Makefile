@@ -7,7 +7,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet torch==2.13.0
+	$(BIN)/pip install --quiet torch==2.13.0 || echo "No torch 2.13.0 for this system; taking another."
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
 

@@ -20,7 +20,13 @@ def listed(value: Any) -> list[Any]:
 
 def plain(options: Mapping[str, Any]) -> dict[str, Any]:
     """With Python's numbers and lists for NumPy's, and for tuples."""
-    return {name: np.asarray(value).tolist() for name, value in options.items()}
+    return {name: _plain(value) for name, value in options.items()}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple) and any(isinstance(item, str) for item in value):
+        return [*map(_plain, value)]  # one array would turn the numbers into text
+    return np.asarray(value).tolist()
 
 
 def either(**spellings: Any) -> Any:

@@ -23,7 +23,7 @@ LAYERS = {
         "__main__",
     ],
     "harray.runtime": [
-        "environment progress revisions",
+        "compilations environment progress revisions",
         "compiled storage",
         "inputs",
         "cluster",
@@ -48,7 +48,7 @@ LAYERS = {
         "learning playing",
         "paper|best",
         "rating",
-        "campaigns",
+        "positions campaigns",
         "trials analysis",
         "pipeline",
     ],

@@ -16,6 +16,7 @@ from harray.cli.options import Parser
 from harray.errors import HarrayError, InputError
 
 DONE, FAILED, WRONG_INPUT, INTERRUPTED = 0, 1, 2, 130
+_ONLY_IN_FULL = ("ray", "torch")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -37,6 +38,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _report(str(error), WRONG_INPUT)
     except HarrayError as error:
         return _report(str(error), FAILED)
+    except ModuleNotFoundError as error:
+        if error.name not in _ONLY_IN_FULL:
+            raise
+        remedy = "uninstall harray-light, and install harray in full"
+        return _report(f"this command needs {error.name}; {remedy}", WRONG_INPUT)
     except BrokenPipeError:  # the reader has all it wants, as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return DONE

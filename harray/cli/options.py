@@ -8,10 +8,13 @@ from typing import Any, NoReturn, TypeVar
 
 from harray.errors import InputError
 from harray.methods import METHODS
+from harray.runtime.environment import variables
 
 Item = TypeVar("Item")
 Result = Mapping[str, Any]  # see harray.results, which `--help` does not import
 Commands = Any  # argparse does not publish the type of `add_subparsers`
+# For a command that uses one thread. OpenBLAS starts its others as it loads, and they spin.
+without_blas_threads = variables({"OPENBLAS_NUM_THREADS": "1"})
 
 
 class Parser(argparse.ArgumentParser):

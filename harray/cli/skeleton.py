@@ -19,7 +19,9 @@ from harray.cli.options import (
 from harray.cli.skeleton_use import PROTOCOLS, SOURCES, add_layout
 from harray.methods import DETECTOR, METHODS
 
+_READING = ("labels", "layout", "exclude")
 _SHARED = (
+    *_READING,
     "method",
     "k",
     "k_per_class",
@@ -47,6 +49,14 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(group, "ingest", summary, _ingest, ray=True)
     parser.add_argument("sources", nargs="+", metavar="SRC", help=SOURCES)
     add_output(parser, "DATA", "the data set to make or add to")
+    _add_reading(parser)
+
+    _add_sweep(group)
+    _add_train(group)
+    skeleton_use.add_commands(group)
+
+
+def _add_reading(parser: ArgumentParser) -> None:
     columns = "file and label, and perhaps group, split, start and end (default: folder names)"
     parser.add_argument("--labels", metavar="TABLE", help=f"a table with the columns {columns}")
     add_layout(parser, "told by the files")
@@ -54,16 +64,13 @@ def add_commands(commands: Commands) -> None:
         "--exclude", metavar="LIST", help="a file that names NTU clips to leave out"
     )
 
-    _add_sweep(group)
-    _add_train(group)
-    skeleton_use.add_commands(group)
-
 
 def _add_training(
     parser: ArgumentParser, method: str, kind: Callable[[str], object], ks: str
 ) -> None:
     add = parser.add_argument
-    add("data", metavar="DATA", help="a data set from `ingest`")
+    add("data", nargs="+", metavar="DATA", help=f"a data set from `ingest`; or {SOURCES}")
+    _add_reading(parser)
     methods = "the published one, harray's more accurate one, or one for untrimmed recordings"
     add(
         "--method",
@@ -115,7 +122,7 @@ def _synth(arguments: Namespace) -> Result:
 
 
 def _ingest(arguments: Namespace) -> Result:
-    options = given(arguments, "labels", "layout", "exclude", "address")
+    options = given(arguments, *_READING, "address")
     return skeleton.ingest(arguments.sources, arguments.output, **options)
 
 

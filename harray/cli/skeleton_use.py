@@ -7,7 +7,14 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from harray import skeleton
-from harray.cli.options import Commands, Result, add_command, add_overwrite, given
+from harray.cli.options import (
+    Commands,
+    Result,
+    add_command,
+    add_overwrite,
+    given,
+    without_blas_threads,
+)
 from harray.errors import InputError
 from harray.runtime.progress import say
 
@@ -53,6 +60,7 @@ def _evaluate(arguments: Namespace) -> Result:
     return skeleton.evaluate(arguments.model, arguments.data, **options)
 
 
+@without_blas_threads
 def _predict(arguments: Namespace) -> Result:
     options = given(arguments, "output", "top", "layout", "overwrite")
     return skeleton.predict(arguments.model, arguments.sources, **options)

@@ -6,14 +6,13 @@ from argparse import Namespace
 
 from harray import soccer
 from harray.cli.options import Commands, Result, add_command, add_output, add_overwrite, given
-from harray.cli.soccer_models import LOG, MODEL
+from harray.cli.soccer_models import LOG, MODEL, SOURCES
 
 
 def add_commands(commands: Commands) -> None:
     summary = "say where matches were won and lost, and what each player adds"
     parser = add_command(commands, "analyze", summary, _analyze, ray=True)
-    summary = "a game log, a folder or archive of them, or a folder of matches"
-    parser.add_argument("sources", nargs="+", metavar="SRC", help=summary)
+    parser.add_argument("sources", nargs="+", metavar="SRC", help=SOURCES)
     add_output(parser, "DIR", "the folder for the tables and the report")
     summary = "the team that the report is about (default: the one with the most matches)"
     parser.add_argument("--team", metavar="NAME", help=summary)

@@ -1,4 +1,4 @@
-"""`harray soccer sweep`, `train`, `rate` and `live`."""
+"""`harray soccer sweep`, `train`, `evaluate`, `rate`, `live` and `export`."""
 
 from __future__ import annotations
 
@@ -17,11 +17,13 @@ from harray.cli.options import (
     add_overwrite,
     given,
     list_of,
+    without_blas_threads,
 )
 
 _SHARED = ("method", "hold_out", "seed", "address", "epochs", "units")
 _PAPER = ("inputs", "situations", "layers", "width", "learning_rate")
 LOG = "a game log, or a stored match's .parquet file"
+SOURCES = "a game log, a stored match, or a folder or archive of either"
 MODEL = "a file from `train` (default: the model that comes with harray)"
 
 
@@ -49,15 +51,24 @@ def add_commands(commands: Commands) -> None:
     add_output(parser, "MODEL", "the model's file; its report is MODEL.html")
     add_method(parser, "best")
     add_overwrite(parser)
+    begin = parser.add_mutually_exclusive_group().add_argument
+    begin("--start", metavar="MODEL", help="the model to go on from (default: harray's own)")
+    begin("--from-scratch", action="store_true", help="begin from random weights")
     _add_training(parser, lambda kind: kind, "46", "3")
 
-    parser = add_command(commands, "rate", "rate every cycle of a match", _rate)
-    parser.add_argument("log", metavar="LOG", help=LOG)
+    summary = "score a model on some matches, by team and by pairing"
+    parser = add_command(commands, "evaluate", summary, _evaluate, ray=True)
+    parser.add_argument("matches", nargs="+", metavar="MATCHES", help=SOURCES)
+    parser.add_argument("--model", help=MODEL)
+
+    summary = "rate every cycle of a match, or of many"
+    parser = add_command(commands, "rate", summary, _rate, ray=True)
+    parser.add_argument("logs", nargs="+", metavar="LOG", help=SOURCES)
     parser.add_argument("--model", help=MODEL)
     parser.add_argument(
         "-o", "--output", dest="table", help="write the ratings as .csv or .parquet"
     )
-    parser.add_argument("--html", metavar="FILE", help="write a replay")
+    parser.add_argument("--html", metavar="FILE", help="write a replay of one match")
     add_overwrite(parser)
 
     parser = add_command(commands, "live", "rate a match while a server plays it", _live)
@@ -74,20 +85,27 @@ def add_commands(commands: Commands) -> None:
         help="seconds without a packet before giving up (default: 15)",
     )
 
+    parser = add_command(commands, "export", "write a model as a header for C and C++", _export)
+    add_output(parser, "FILE.h", "the header")
+    parser.add_argument("--model", help=MODEL)
+    add_overwrite(parser)
+
 
 def _add_training(
     parser: ArgumentParser, values: Callable[[Any], Any], inputs: str, situations: str
 ) -> Any:
     add = parser.add_argument
     add("matches", metavar="MATCHES", help="a folder from `play` or `ingest`")
-    add("--hold-out", action="append", metavar="A+B", help="score this pairing, never train on it")
+    summary = "score this team's matches, or those of a pairing A+B, and never train on them"
+    add("--hold-out", action="append", metavar="TEAM", help=summary)
     add("--epochs", type=int, metavar="N", help="the most epochs of any network")
     paper = parser.add_argument_group("the paper's method")
     add = paper.add_argument
     add(
         "--inputs",
-        type=values(int),
-        help=f"2: the ball; 24: and the left team; 46: everyone (default: {inputs})",
+        type=values(_inputs),
+        help="2: the ball; 24: and the left team; 46: everyone; in a sweep, image: a picture of "
+        f"everyone (default: {inputs})",
     )
     add(
         "--situations",
@@ -101,22 +119,37 @@ def _add_training(
     return paper
 
 
+def _inputs(word: str) -> int | str:
+    return int(word) if word.isdecimal() else word
+
+
 def _sweep(arguments: Namespace) -> Result:
     options = given(arguments, *_SHARED, *_PAPER, "seeds", "lstm_seeds")
     return soccer.sweep(arguments.matches, arguments.output, **options)
 
 
 def _train(arguments: Namespace) -> Result:
-    options = given(arguments, *_SHARED, *_PAPER, "overwrite")
+    options = given(arguments, *_SHARED, *_PAPER, "overwrite", "start", "from_scratch")
     return soccer.train(arguments.matches, arguments.output, **options)
 
 
+def _evaluate(arguments: Namespace) -> Result:
+    return soccer.evaluate(arguments.matches, **given(arguments, "model", "address"))
+
+
+@without_blas_threads
 def _rate(arguments: Namespace) -> Result:
-    return soccer.rate(arguments.log, **given(arguments, "model", "table", "html", "overwrite"))
+    logs = arguments.logs if len(arguments.logs) > 1 else arguments.logs[0]
+    return soccer.rate(logs, **given(arguments, "model", "table", "html", "overwrite", "address"))
 
 
+def _export(arguments: Namespace) -> Result:
+    return soccer.export(arguments.output, **given(arguments, "model", "overwrite"))
+
+
+@without_blas_threads
 def _live(arguments: Namespace) -> None:
-    from harray.report.text import live_line
+    from harray.report.rating_tables import live_line
 
     in_place = arguments.stdout.isatty() and not arguments.json
     try:

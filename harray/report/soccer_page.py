@@ -5,6 +5,7 @@ from __future__ import annotations
 from harray.report import soccer_tables
 from harray.report.charts import COLOURS, LineChart, Series
 from harray.report.pages import page
+from harray.report.soccer_findings import finding
 from harray.results.situations import SoccerRun
 from harray.runtime.revisions import identity
 
@@ -20,7 +21,7 @@ def soccer_page(run: SoccerRun) -> str:
         "sections.html",
         f"Situation evaluation: {run.method} method",
         identity(run.settings, run.revision),
-        soccer_tables.finding(run),
+        finding(run),
         soccer_tables.notes(run),
         record=run,
         sections=[
@@ -37,7 +38,8 @@ def _by_distance(run: SoccerRun, colours: dict[str, int]) -> LineChart | None:
     series: dict[str, Series] = {}
     for row in sorted(run.results, key=lambda row: row.mae):
         if row.table in _CHARTED and row.model not in series:
-            size = f" ({row.inputs} inputs, {row.situations} situations)" if row.table == 5 else ""
+            seen = soccer_tables.inputs_name(row.inputs)
+            size = f" ({seen}, {row.situations} situations)" if row.table == 5 else ""
             points = list(enumerate(row.by_distance, start=1))
             series[row.model] = Series(row.model + size, points, colours[row.model])
     if not series:

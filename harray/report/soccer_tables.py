@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from harray.report.table import Glossary, Table, bounds, note_lines, percent
 from harray.results.matches import PairingResults
-from harray.results.situations import ErrorRow, ProbabilityRow, Scores, SoccerRun
+from harray.results.situations import SHIPPED, STARTING, ErrorRow, ProbabilityRow, Scores, SoccerRun
 
 _TITLES = {
     2: "Table 2: SituationScore MAE in cycles, Models 1 to 4",
@@ -27,7 +27,8 @@ _SIMULATION = (
 _MEANINGS = {
     "MAE": "The mean absolute error on the test matches.",
     "SituationScore": "50 less the cycles until the goal, for the 50 cycles before each goal.",
-    "inputs": "The coordinates seen: 2 is the ball, 24 adds the left team, 46 is everyone.",
+    "inputs": "The coordinates seen: 2 is the ball, 24 adds the left team, 46 is everyone. "
+    "An image is everyone drawn on the pitch, for a convolutional network.",
     "situations": "Frames that a model sees, with the present one.",
 }
 _MODELS = {
@@ -41,6 +42,8 @@ _MODELS = {
     "Multiple-Future": "Sees the present and the true future, which no live model has.",
     "LSTM": "The paper's simulator of the next positions.",
     "best": "harray's own evaluator, which sees a simulated future.",
+    SHIPPED: "The model that comes with harray, on the same matches.",
+    STARTING: "The model that this one went on from.",
     "without simulation": "The same evaluator, blind to the simulated future.",
     "simulator": "harray's own simulator of the next positions.",
     "always the median": "A yardstick that gives every cycle the same score.",
@@ -53,6 +56,10 @@ _SKILL = {
     "AUROC": "How often a cycle before a goal is rated above one that is not.",
 }
 _NETWORK = ("layers", "width", "learning_rate")
+
+
+def inputs_name(inputs: int | str) -> str:
+    return inputs if isinstance(inputs, str) else f"{inputs} inputs"
 
 
 def _with_spread(mean: float, spread: float | None, digits: int = 2) -> str:
@@ -74,7 +81,7 @@ def _paper_table(title: str, rows: Sequence[ErrorRow]) -> Table:
         interval = f" [{bounds(row.interval)}]" if row.interval else ""
         return _with_spread(row.mae, row.spread) + interval + paper
 
-    header = ["model", "situations", *varied, *(f"{inputs} inputs" for inputs in columns)]
+    header = ["model", "situations", *varied, *map(inputs_name, columns)]
     cells = [[*line, *(shown(placed.get((line, inputs))) for inputs in columns)] for line in lines]
     compared = rows[0].table == 5 and any(row.paper_mae for row in rows)
     note = [f"{_LOWER} In square brackets: the 95% interval over matches."]
@@ -120,7 +127,7 @@ def _scored_tables(scores: Scores, suffix: str) -> list[Table]:
 
 
 def tables(run: SoccerRun) -> list[Table]:
-    held_out = _scored_tables(run.held_out, " (held-out pairing)") if run.held_out else []
+    held_out = _scored_tables(run.held_out, " (held out)") if run.held_out else []
     return _scored_tables(Scores(run.results, run.probability), "") + held_out
 
 
@@ -139,32 +146,6 @@ def glossary(run: SoccerRun) -> Glossary:
     shown = {row.model for row in run.results} | {row.model for row in run.probability}
     models = {name: meaning for name, meaning in _MODELS.items() if name in shown}
     return Glossary(_MEANINGS | (_SKILL if run.probability else {}) | models)
-
-
-def finding(run: SoccerRun) -> str:
-    """Of the best model that could run live, and of whether simulation helped it."""
-    scored = [row for row in run.results if row.table in (5, "score")]
-    errors = {row.model: row for row in sorted(scored, key=lambda row: -row.mae)}
-    own = errors.get("Multiple-Predict") or errors.get("best")
-    if own is None:
-        return "No model with a simulation was scored."
-    lead = f"With simulation, the time to a goal is off by {own.mae:.1f} cycles on average"
-    plain = [
-        errors[name] for name in ("Single", "Multiple-Past", "without simulation") if name in errors
-    ]
-    if not plain:
-        return f"{lead}."
-    other = min(plain, key=lambda row: row.mae)
-    from scipy.stats import ttest_1samp  # slow to import
-
-    above, below = (row.by_match["sums"] for row in (own, other))
-    gains = [
-        b - a for a, b, count in zip(above, below, own.by_match["counts"], strict=True) if count
-    ]
-    verdict = "which these matches cannot tell apart"
-    if len(set(gains)) > 1 and ttest_1samp(gains, 0).pvalue < 0.05:
-        verdict = "so simulation helps" if own.mae < other.mae else "so simulation does not help"
-    return f"{lead}, and without it by {other.mae:.1f}, {verdict}."
 
 
 def notes(run: SoccerRun) -> list[str]:

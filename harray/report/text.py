@@ -7,14 +7,27 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import singledispatch
 from typing import Any
 
-from harray.report import analysis_tables, skeleton_tables, soccer_tables, trial_tables
+from harray.report import (
+    analysis_tables,
+    rating_tables,
+    skeleton_tables,
+    soccer_findings,
+    soccer_tables,
+    trial_tables,
+)
 from harray.report.table import Table, note_lines, printable
 from harray.results.analysis import Analysis, MatchEvents, WrittenTracking
 from harray.results.base import Record, RunRecord, Skipped
 from harray.results.general import Demo, Diagnosis
 from harray.results.matches import PlayedMatches, Standings, StoredMatches
 from harray.results.records import Result, from_json
-from harray.results.situations import RatedMatch, SoccerRun
+from harray.results.situations import (
+    RatedMatch,
+    RatedMatches,
+    SoccerEvaluation,
+    SoccerRun,
+    WrittenHeader,
+)
 from harray.results.skeleton import (
     Detections,
     Predictions,
@@ -28,7 +41,6 @@ from harray.results.trials import League, Tuning, Verdict
 
 _SIDES = ("left", "right")
 _CLASSES_LISTED = 8
-_BEFORE_GOAL = (40, 20, 5)
 
 
 def summary(result: Mapping[str, Any]) -> str:
@@ -150,7 +162,7 @@ def _standings(record: Standings) -> str:
 
 @_text.register
 def _soccer_run(record: SoccerRun) -> str:
-    lines = [soccer_tables.finding(record), *soccer_tables.notes(record), *_files(record)]
+    lines = [soccer_findings.finding(record), *soccer_tables.notes(record), *_files(record)]
     return _blocks(soccer_tables.tables(record), lines)
 
 
@@ -206,37 +218,35 @@ def _written_tracking(record: WrittenTracking) -> str:
     return printable(f"{record.frames:,} frames are in {record.raw_data}, with {record.meta_data}")
 
 
-def _rating(probability: float, score: float) -> str:
-    return f"{probability:4.0%} score {score:4.1f}"
-
-
-def _scoreboard(teams: Sequence[str], score: Sequence[int]) -> str:
-    return f"{teams[0]} {score[0]}:{score[1]} {teams[1]}"
+def _ratings_written(files: Sequence[str], options: str) -> list[str]:
+    return [printable(f"Written: {file}") for file in files] or [f"For every cycle, add {options}."]
 
 
 @_text.register
 def _rated_match(record: RatedMatch) -> str:
-    rows, row_of = [], {cycle: row for row, cycle in enumerate(record.cycles)}
-    for goal in record.goals:
-        chances, scores = record.goal_probability[goal.side], record.situation_score[goal.side]
-        earlier = [row_of.get(goal.cycle - wait) for wait in _BEFORE_GOAL]
-        shown = ["-" if row is None else _rating(chances[row], scores[row]) for row in earlier]
-        rows.append([str(goal.cycle), record.teams[_SIDES.index(goal.side)], *shown])
-    header = ["goal at", "for", *(f"{wait} cycles before" for wait in _BEFORE_GOAL)]
-    note = "The goal probability, and the SituationScore if a goal comes."
-    title = f"{_scoreboard(record.teams, record.score)}, {len(record.cycles):,} cycles rated"
-    written = [f"Written: {file}" for file in record.written]
-    hint = ["For every cycle, add -o TABLE.csv, --html FILE or --json."]
-    lines = [title, *note_lines(record.notes), *(written or hint)]
-    return _blocks([Table("", header, rows, note)] if rows else [], map(printable, lines))
+    board = rating_tables.scoreboard(record.teams, record.score)
+    lines = map(
+        printable, [f"{board}, {len(record.cycles):,} cycles rated", *note_lines(record.notes)]
+    )
+    written = _ratings_written(record.written, "-o TABLE.csv, --html FILE or --json")
+    return _blocks([rating_tables.goals_table(record)] if record.goals else [], [*lines, *written])
 
 
-def live_line(cycle: Any) -> str:
-    """From one of `live`'s cycles."""
-    rating = cycle.rating
-    left, right = (_rating(rating.goal_probability[s], rating.situation_score[s]) for s in _SIDES)
-    board = _scoreboard(cycle.teams, cycle.score)
-    return printable(f"{rating.cycle:5}  goal {left} | {board} | goal {right}")
+@_text.register
+def _rated_matches(record: RatedMatches) -> str:
+    lines = [*_named(record.skipped), *_ratings_written(record.written, "-o TABLE.parquet")]
+    return _blocks([rating_tables.matches_table(record.matches)], lines)
+
+
+@_text.register
+def _soccer_evaluation(record: SoccerEvaluation) -> str:
+    lines = [*_named(record.skipped), *rating_tables.evaluation_finding(record)]
+    return _blocks(rating_tables.evaluation_tables(record), lines)
+
+
+@_text.register
+def _written_header(record: WrittenHeader) -> str:
+    return printable(f"Written: {record.header}. Include it, and call harray_rate.")
 
 
 @_text.register

@@ -24,7 +24,8 @@ _KINDS: tuple[type[Record], ...] = (
     *(matches.PlayedMatches, matches.StoredMatches, matches.Standings),
     *(analysis.Analysis, analysis.MatchEvents, analysis.WrittenTracking),
     *(trials.League, trials.Verdict, trials.Tuning),
-    *(situations.SoccerRun, situations.RatedMatch, general.Diagnosis, general.Demo),
+    *(situations.SoccerRun, situations.SoccerEvaluation, situations.WrittenHeader),
+    *(situations.RatedMatch, situations.RatedMatches, general.Diagnosis, general.Demo),
 )
 
 

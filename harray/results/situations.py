@@ -1,10 +1,12 @@
-"""The results of `harray soccer sweep`, `train` and `rate`."""
+"""The results of `harray soccer sweep`, `train`, `evaluate`, `rate` and `export`."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from harray.results.base import Record, RunRecord
+from harray.results.base import Record, RunRecord, Skipped
+
+SHIPPED, STARTING = "shipped model", "starting model"  # rows that `train` puts beside its own
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +25,7 @@ class MeanError:
 class ErrorRow(MeanError):
     table: int | str  # the paper's 2, 3 or 5; for `best`, "score" or "positions"
     model: str
-    inputs: int
+    inputs: int | str  # coordinates, or "image"
     situations: int
     paper_mae: float | None = None
     layers: int | None = None
@@ -74,6 +76,28 @@ class SoccerRun(RunRecord):
     search: list[dict[str, str | int | float]] = field(default_factory=list)
 
 
+@dataclass(frozen=True, kw_only=True)
+class GroupScores:
+    """Of some matches. Without a goal among them, there is no skill and no error."""
+
+    matches: int
+    goals: int
+    expected_goals: float
+    brier_skill: float | None
+    interval: list[float] | None
+    ball_skill: float | None  # of the ball's position alone
+    mae: float | None  # of the SituationScore, in both teams' windows
+
+
+@dataclass(frozen=True, kw_only=True)
+class SoccerEvaluation(GroupScores, Record):
+    kind = "soccer evaluate"
+    teams: dict[str, GroupScores]
+    pairings: dict[str, GroupScores]  # by "A+B"
+    calibration: list[CalibrationBand]
+    skipped: list[Skipped]
+
+
 @dataclass(frozen=True)
 class ScoredGoal:
     cycle: int
@@ -102,3 +126,27 @@ class RatedMatch(Record):
     situation_score: dict[str, list[float]]  # for "left" and "right"
     goal_probability: dict[str, list[float]]
     written: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatchSummary:
+    name: str
+    teams: list[str]
+    score: list[int]
+    expected_goals: list[float]
+    notes: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RatedMatches(Record):
+    kind = "soccer rate, many"
+    matches: list[MatchSummary]
+    skipped: list[Skipped]
+    written: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class WrittenHeader(Record):
+    kind = "soccer export"
+    header: str
+    model: str  # its checksum

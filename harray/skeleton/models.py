@@ -10,6 +10,7 @@ import numpy as np
 
 from harray.errors import InputError
 from harray.methods import DETECTOR
+from harray.runtime.compiled.threads import one_thread
 from harray.runtime.storage.locations import Where
 from harray.runtime.storage.model_file import Arrays, load_model, prefixed, under
 from harray.skeleton.best.model import BestModel, Linear
@@ -58,6 +59,7 @@ class Recogniser:
     def joints(self) -> int:
         return self.conventions.body.tracked_joints
 
+    @one_thread()
     def judge(self, clips: Sequence[Clip], likeness: bool = True) -> Judgement:
         """Without `likeness`, which takes a little time, every clip's is zero."""
         found = Judgement(

@@ -15,6 +15,7 @@ from harray.soccer.learning.layers import LstmLayers, dense, new_layers, new_lst
 from harray.soccer.learning.modules import Dense
 from harray.soccer.learning.schedule import Schedule, keep_best
 from harray.soccer.paper import dnn, lstm
+from harray.soccer.paper.image_network import draw
 from harray.soccer.rating.models import SHIPPED_MODEL, Model
 from tests.soccer.matches import LOGS, sample_match
 
@@ -128,3 +129,12 @@ def test_thinned_examples_still_stand_for_the_whole_match():
     assert found.counts.sum() == pytest.approx(2 * 5999, rel=0.1)
     assert (found.waits > 0).sum() == 50 * len(log.goals)
     assert not (found.later_by >= found.waits)[found.waits > 0].any()
+
+
+def test_a_picture_shows_each_object_where_it_is():
+    positions = np.zeros((23, 2), np.float32)
+    positions[0], positions[1:12], positions[12:] = (2.25, -1.5), (-58.5, -34.5), (300, 0)
+    ball, left, right = draw(torch.tensor(positions).reshape(1, 1, 46))[0].numpy()
+    assert ball[11, 20:22].tolist() == [0.75, 0.25] and ball.sum() == 1
+    assert left[0, 0] == 11 == left.sum()
+    assert right[11:13, 39] == pytest.approx([5.5, 5.5], abs=0.01)  # held at the picture's edge

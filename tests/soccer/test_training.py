@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from ray import tune
 
-from harray import soccer
+from harray import soccer, summary
 from harray.errors import InputError
 from harray.soccer import rate
 from harray.soccer.learning.situations import window_scores, windows
@@ -14,7 +14,7 @@ from harray.soccer.learning.splits import split_matches
 from harray.soccer.logs.store import MatchStore
 from harray.soccer.pipeline import best
 from harray.soccer.rating.models import SAMPLE_MATCHES
-from tests.soccer.matches import LOGS
+from tests.soccer.matches import LOGS, sample_match
 from tests.support import STORED, write, zeroed
 
 pytestmark = pytest.mark.usefixtures("ray")
@@ -76,9 +76,35 @@ def test_best_stops_poor_trials_and_reports_its_ablation(harray, brief, tmp_path
     assert "weights.safetensors" in os.listdir(analysis.best_trial.checkpoint.path)
 
 
-def test_train_reports_the_error_of_the_model_that_it_saves(harray, brief, tmp_path):
+def test_train_goes_on_from_the_shipped_model_and_stands_beside_it(harray, brief, tmp_path):
     trained = harray("soccer", "train", SAMPLE_MATCHES, "-o", tmp_path / "model")
+    errors = {row["model"]: row["mae"] for row in trained["results"]}
+    skills = {row["model"]: row["brier_skill"] for row in trained["probability"]}
     assert error_of(tmp_path / "model") == pytest.approx(trained["mae"], abs=1e-3)
+    assert error_of(None) == pytest.approx(errors["shipped model"], abs=1e-3)
+    assert 0 < abs(skills["best"] - skills["shipped model"]) < 0.03
+    assert "the shipped one" in (tmp_path / "model.html").read_text()
+
+    log = sample_match()
+    own, shipped = (
+        soccer.rate_positions(log.positions, log.velocities, model).goal_probability["left"]
+        for model in (tmp_path / "model", None)
+    )
+    assert 0 < np.abs(own - shipped).mean() < 0.01
+
+
+def test_train_says_when_its_model_is_no_better(brief, tmp_path):
+    trained = soccer.train(SAMPLE_MATCHES, tmp_path / "model", from_scratch=True, epochs=1)
+    assert "The new model is no better than the shipped one" in summary(trained)
+
+
+def test_the_image_evaluator_joins_the_tables(tmp_path):
+    options = {"situations": 3, "units": 8, "epochs": 2, "seeds": 1}
+    found = soccer.sweep(SAMPLE_MATCHES, tmp_path / "run", inputs="image", **options)
+    rows = {
+        r["model"]: r["mae"] for r in found["results"] if (r["table"], r["inputs"]) == (5, "image")
+    }
+    assert rows["Single"] != rows["Multiple-Predict"] and max(rows.values()) < 25
 
 
 def test_mistakes(harray, refused, tmp_path):
@@ -90,6 +116,8 @@ def test_mistakes(harray, refused, tmp_path):
     assert "there are Cyrus" in refused(
         "soccer", "sweep", SAMPLE_MATCHES, *out, "--hold-out", "X+Y"
     )
+    old = ("--start", STORED / "format1" / "soccer-paper.model")
+    assert "cannot be trained further" in refused("soccer", "train", SAMPLE_MATCHES, *out, *old)
     assert not (tmp_path / "out").exists()
 
 

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
+from contextvars import ContextVar
 
 import psutil
 
@@ -19,6 +20,7 @@ from harray.runtime.cluster.ray_log import log_folder, loggers_to_file, native_o
 
 _AGENT = re.compile(r"^ray::\w+Agent|/dashboard/agent\.py|/agent/main\.py")
 _private = threading.Event()
+_keeper: ContextVar[contextlib.ExitStack | None] = ContextVar("keeper", default=None)
 
 
 @contextlib.contextmanager
@@ -28,6 +30,21 @@ def connect(address: str | None = None) -> Iterator[None]:
     A private Ray listens on loopback only, calls nothing outside, writes nothing into the
     user's home, and stops at the end of the block. Its logs are kept only after a failure.
     """
+    with contextlib.ExitStack() as own:
+        (_keeper.get() or own).enter_context(_connected(address))
+        yield
+
+
+@contextlib.contextmanager
+def one_connection() -> Iterator[None]:
+    """If a step of the block connects, the later steps find Ray running."""
+    with contextlib.ExitStack() as stack:
+        stack.callback(_keeper.reset, _keeper.set(stack))
+        yield
+
+
+@contextlib.contextmanager
+def _connected(address: str | None) -> Iterator[None]:
     import ray
 
     with log_folder() as folder:

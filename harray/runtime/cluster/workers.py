@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import importlib.util
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from harray.runtime.cluster.nodes import require_cluster
 from harray.runtime.cluster.session import connect
@@ -36,15 +38,15 @@ class Workers:
 
 @contextlib.contextmanager
 def workers_for(
-    seconds: float, address: str | None, output: Location | None, *inputs: Location
+    seconds: float, address: str | None, output: Location | None, *inputs: Location, **checks: Any
 ) -> Iterator[Workers]:
     """For work of about that many seconds on one core. A Ray that is named or running is used."""
     is_running = "ray" in sys.modules and sys.modules["ray"].is_initialized()
-    if seconds < 2 * _SECONDS_TO_START_RAY and not (
-        is_running or address or os.environ.get("RAY_ADDRESS")
-    ):
+    is_named = address or os.environ.get("RAY_ADDRESS")
+    is_worthwhile = seconds >= 2 * _SECONDS_TO_START_RAY and importlib.util.find_spec("ray")
+    if not (is_running or is_named or is_worthwhile):
         yield Workers(on_ray=False)
         return
     with connect(address):
-        require_cluster(output, *inputs)
+        require_cluster(output, *inputs, **checks)
         yield Workers(on_ray=True)

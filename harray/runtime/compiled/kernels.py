@@ -2,26 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
+import fcntl
 import os
-import stat
-import tempfile
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 
+from harray.runtime.compilations import mark_compilation, private_folder
 from harray.runtime.revisions import source_stamp
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def _spare_cache_folder() -> str:
-    folder = os.path.join(tempfile.gettempdir(), f"harray-kernels-{os.getuid()}")
-    os.makedirs(folder, mode=0o700, exist_ok=True)
-    found = os.lstat(folder)
-    # Cached kernels are code: never load them from a folder that someone else can write to.
-    private = found.st_uid == os.getuid() and stat.S_IMODE(found.st_mode) == 0o700
-    return folder if private else tempfile.mkdtemp(prefix="harray-kernels-")
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
@@ -33,12 +26,41 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         function.__qualname__ += f"_{source_stamp(function.__module__)}"
         compiler = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
         try:
-            return cast(Function, compiler(function))
+            dispatcher = compiler(function)
         except RuntimeError:  # neither the install nor the user's cache folder is writable
-            numba.config.CACHE_DIR = _spare_cache_folder()
-            return cast(Function, compiler(function))
+            numba.config.CACHE_DIR = private_folder()
+            dispatcher = compiler(function)
+        if not numba.config.DISABLE_JIT:
+            dispatcher.compile = _once_a_machine(dispatcher, function.__qualname__)
+        return cast(Function, dispatcher)
 
     return compile_lazily
+
+
+def _once_a_machine(dispatcher: Any, name: str) -> Callable[[Any], Any]:
+    """Workers that meet a new kernel together take turns, so all but the first find it cached."""
+    compile_or_load = dispatcher.compile
+
+    def in_turn(signature: Any) -> Any:
+        folder = dispatcher.stats.cache_path
+        if dispatcher.overloads or _is_cached(folder, name):
+            return compile_or_load(signature)
+        # Numba's own lock comes first, or two threads could each hold one and wait for the other.
+        with global_compiler_lock, contextlib.ExitStack() as stack:
+            with contextlib.suppress(OSError):  # without locks, each compiles for itself
+                turn = stack.enter_context(open(os.path.join(folder, f"{name}.lock"), "w"))
+                fcntl.flock(turn, fcntl.LOCK_EX)
+            mark_compilation()
+            stack.callback(mark_compilation)
+            return compile_or_load(signature)
+
+    return in_turn
+
+
+def _is_cached(folder: str, name: str) -> bool:
+    with contextlib.suppress(OSError):
+        return any(f".{name}-" in file and file.endswith(".nbc") for file in os.listdir(folder))
+    return False
 
 
 # Fused and reordered arithmetic lets loops use SIMD; NaN and infinity keep their meaning.

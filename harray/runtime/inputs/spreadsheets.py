@@ -66,16 +66,16 @@ def _sheets(content: bytes) -> list[list[list[str]]]:
         raise InputError(f"it is no .xlsx workbook ({error}); save it as CSV UTF-8") from error
 
 
+def inert(cell: Any) -> Any:
+    """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
+    is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell
+
+
 def csv_bytes(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] = ("name",)) -> bytes:
-    """With `columns`, and the others that the rows have. Text that a spreadsheet would take for a
-    formula gets an apostrophe before it."""
+    """With `columns`, and the others that the rows have."""
     listed = list(rows)
     header = list(dict.fromkeys([*columns, *(key for row in listed for key in row)]))
-
-    def inert(cell: Any) -> Any:
-        is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
-        return f"'{cell}" if is_formula else cell
-
     sink = io.StringIO()
     csv.writer(sink).writerows(
         map(inert, row) for row in (header, *(map(own.get, header) for own in listed))

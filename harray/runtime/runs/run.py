@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import platform
 import time
 from collections.abc import Iterator, Sequence
@@ -12,9 +13,8 @@ from importlib import metadata
 from typing import Any
 
 from harray import __version__
-from harray.runtime.cluster.nodes import require_cluster
 from harray.runtime.cluster.session import connect
-from harray.runtime.cluster.tasks import map_in_shares
+from harray.runtime.cluster.workers import Workers, workers_for
 from harray.runtime.revisions import identity, revision
 from harray.runtime.storage.folders import claim_folder, prepare_folder
 from harray.runtime.storage.locations import Location
@@ -85,12 +85,18 @@ class Run:
 
     @contextlib.contextmanager
     def on_ray(self, address: str | None, *inputs: Location) -> Iterator[None]:
-        """Connect, check the nodes, and discard stored work that is damaged."""
-        with connect(address):
-            require_cluster(self.folder, *inputs, code=self.code)
-            stored = self.fitted.files() + self.work.files()
-            map_in_shares(discard_if_damaged, stored, "Checking stored work")
+        with connect(address), self.on_workers(math.inf, address, *inputs):
             yield
+
+    @contextlib.contextmanager
+    def on_workers(
+        self, seconds: float, address: str | None, *inputs: Location
+    ) -> Iterator[Workers]:
+        """As `workers_for`. It checks the nodes, and discards stored work that is damaged."""
+        with workers_for(seconds, address, self.folder, *inputs, code=self.code) as workers:
+            stored = self.fitted.files() + self.work.files()
+            workers.map(discard_if_damaged, stored, "Checking stored work")
+            yield workers
 
     @contextlib.contextmanager
     def timed(self, title: str) -> Iterator[None]:

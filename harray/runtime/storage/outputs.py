@@ -16,6 +16,7 @@ from harray.runtime.storage.locations import Location
 
 GENERATOR = '<meta name="generator" content="harray">'
 REPORT, REPLAY, TIMELINE, TABLE = "a report", "a replay", "a timeline", "a table"
+HEADER = "a C header"
 
 _END_BYTES = 1 << 20
 _SUBJECT = re.compile(rb'<meta name="subject" content="(\w+)">')
@@ -23,6 +24,7 @@ _REPORT_TITLE = re.compile(
     rb"<title>(Skeleton actions|Situation evaluation|League|Comparison|Tuning|Analysis): "
 )
 _MODEL_KIND = re.compile(rb'\\"kind\\": \\"(\w+)\\", \\"format\\"')
+_HEADER = re.compile(rb"/\* Written by harray \S+ from the model (\w+)")
 _GAME_LOG = re.compile(rb"ULG[2-6\2\3]")
 
 
@@ -32,7 +34,7 @@ def model_kind(pipeline: str) -> str:
 
 @dataclass(frozen=True)
 class Made:
-    """What a file is, and for a page, a digest of what it shows."""
+    """What a file is, and for a page or a header, a digest of what it shows."""
 
     kind: str
     subject: str | None = None
@@ -50,6 +52,8 @@ def recognise(file: Location) -> Made | None:
         return Made(kind, subject[1].decode() if subject else None)
     if head[8:9] == b"{" and (found := _MODEL_KIND.search(head)):
         return Made(model_kind(found[1].decode()))
+    if found := _HEADER.match(head):
+        return Made(HEADER, found[1].decode())
     if head.startswith(b"PAR1") and b'"goals": [' in tail:
         return Made("a stored match")
     if _GAME_LOG.match(head) or file.name.lower().endswith((".rcg", ".rcg.gz")):

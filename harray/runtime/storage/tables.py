@@ -34,10 +34,15 @@ def table_bytes(table: pa.Table, record: Any = None, **options: Any) -> pa.Buffe
     return sink.getvalue()
 
 
+def is_csv(file: Location) -> bool:
+    return file.name.lower().endswith(".csv")
+
+
 def file_bytes(table: pa.Table, file: Location) -> bytes:
-    """CSV or Parquet, by the file's name. For tables without users' text."""
-    if not file.name.lower().endswith(".csv"):
-        return table_bytes(table).to_pybytes()
+    """CSV or Parquet, by the file's name. For CSV, users' text must be made `inert` first."""
+    if not is_csv(file):
+        repeating = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
+        return table_bytes(table, use_dictionary=repeating or False).to_pybytes()
     sink = pa.BufferOutputStream()
     pyarrow.csv.write_csv(table, sink)
     return sink.getvalue().to_pybytes()

@@ -95,4 +95,4 @@ class Workspace:
         return {}
 
     def keep(self, name: str, arrays: Arrays) -> None:
-        """Only a run on Ray can be resumed, so nothing is kept here."""
+        """Only a run can be resumed, so nothing is kept here."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -19,9 +19,11 @@ from harray.runtime.runs.search import Search
 from harray.runtime.runs.sweep_results import SweepResults
 from harray.runtime.storage.locations import Location, Where
 from harray.skeleton.datasets.protocols import default_protocols
+from harray.skeleton.layouts.choice import LayoutChoice
 from harray.skeleton.learning.settings import GRIDS, ClassKs, Settings
 from harray.skeleton.pipeline.findings import Findings, Grid
 from harray.skeleton.pipeline.paper_table import paper_table
+from harray.skeleton.pipeline.raw_files import data_set
 from harray.skeleton.pipeline.task import Task
 from harray.skeleton.pipeline.trials import SweepTrials
 from harray.skeleton.pipeline.workspace import RayWorkspace
@@ -31,7 +33,7 @@ Request = dict[str, Any]  # a grid's protocols and settings, as results.json lis
 
 
 def sweep(
-    data: Where,
+    data: Where | Iterable[Where],
     output: Where,
     *,
     method: str | None = None,
@@ -43,6 +45,9 @@ def sweep(
     seeds: int = 1,
     class_weight: ClassWeight = None,
     updates: int | None = None,
+    labels: Where | None = None,
+    layout: LayoutChoice | None = None,
+    exclude: Where | None = None,
     address: str | None = None,
     space: Mapping[str, Any] | None = None,
     searcher: Any = None,
@@ -54,6 +59,7 @@ def sweep(
 ) -> Result[SkeletonSweep]:
     """Run the grid, less the trials that `output` holds already, and write its report.
 
+    `data` is a data set, or files as `ingest` takes them with `labels`, `layout` and `exclude`.
     The method is "paper" by default, and "detector" for recordings with spans.
     Each axis takes a value or a list. `space` is a Ray Tune search space over "k", "levels" and
     "c" instead, for `searcher` and `scheduler`. The last three options are the command line's
@@ -67,33 +73,34 @@ def sweep(
     )
     if search and any(axis is not None for axis in axes):
         raise InputError("with a space, give k, levels and c in the space")
-    task, options = Task.of(data, method, "paper").with_options(class_weight, updates, None)
-    request = _request(task, either(protocols=protocols, protocol=protocol), axes)
-    splits, store = {name: task.split(name) for name in request["protocols"]}, task.store
-    all_seeds = seeds_from(seed, seeds)
-    settings = {"method": task.method, "clips": store.digest, "seed": seed} | options
-    settings |= {"seeds": seeds} if seeds > 1 else {}
-    with Run(Location.of(output), settings, __name__).claimed("a skeleton sweep") as run:
-        results = SweepResults(run)
-        requests = [] if search else results.grids_with(request)
-        earlier = {name for each in requests for name in each["protocols"]} - splits.keys()
-        splits |= {name: task.split(name) for name in sorted(earlier)}
-        trials = SweepTrials(task, RayWorkspace(store, run), splits, run, all_seeds)
-        with run.on_ray(address, store.shards[0].file):
-            if search:
-                asked = whole = trials.search_choice(search)
-            else:
-                table = partial(paper_table, task, trials.workspace, splits, run, all_seeds)
-                run_grid = table if task.method == "paper" else trials.grid_choice
-                whole = run_grid(_grid(task.method, requests))
-                asked = whole if len(requests) == 1 else run_grid(_grid(task.method, [request]))
-        written = results.write(
-            _record(whole, trials),
-            requests,
-            lambda record: skeleton_page(record, whole.details, whole.gallery),
-            table=csv_bytes(whole.rows),
-        )
-    return Result(replace(_record(asked, trials), report=written.report, table=written.table))
+    with data_set(data, output, address, labels=labels, layout=layout, exclude=exclude) as source:
+        task, options = Task.of(source, method, "paper").with_options(class_weight, updates, None)
+        request = _request(task, either(protocols=protocols, protocol=protocol), axes)
+        splits, store = {name: task.split(name) for name in request["protocols"]}, task.store
+        all_seeds = seeds_from(seed, seeds)
+        settings = {"method": task.method, "clips": store.digest, "seed": seed} | options
+        settings |= {"seeds": seeds} if seeds > 1 else {}
+        with Run(Location.of(output), settings, __name__).claimed("a skeleton sweep") as run:
+            results = SweepResults(run)
+            requests = [] if search else results.grids_with(request)
+            earlier = {name for each in requests for name in each["protocols"]} - splits.keys()
+            splits |= {name: task.split(name) for name in sorted(earlier)}
+            trials = SweepTrials(task, RayWorkspace(store, run), splits, run, all_seeds)
+            with run.on_ray(address, store.shards[0].file):
+                if search:
+                    asked = whole = trials.search_choice(search)
+                else:
+                    table = partial(paper_table, task, trials.workspace, splits, run, all_seeds)
+                    run_grid = table if task.method == "paper" else trials.grid_choice
+                    whole = run_grid(_grid(task.method, requests))
+                    asked = whole if len(requests) == 1 else run_grid(_grid(task.method, [request]))
+            written = results.write(
+                _record(whole, trials),
+                requests,
+                lambda record: skeleton_page(record, whole.details, whole.gallery),
+                table=csv_bytes(whole.rows),
+            )
+        return Result(replace(_record(asked, trials), report=written.report, table=written.table))
 
 
 def _request(task: Task, protocols: Any, chosen: Sequence[Any]) -> Request:
@@ -128,7 +135,7 @@ def _record(found: Findings, trials: SweepTrials) -> SkeletonSweep:
         notes, held_out = notes + at_random, "clips" if at_random else trials.task.groups_are
     return SkeletonSweep(
         synthetic=trials.task.store.synthetic,
-        notes=notes,
+        notes=[*trials.task.notes, *notes],
         results=found.results,
         validation=found.validation,
         held_out=held_out,

@@ -22,6 +22,7 @@ from harray.skeleton.datasets.synthetic import FIRST_BODY_ID, clip_names, synthe
 from harray.skeleton.formats.ntu import SUFFIX
 from harray.skeleton.formats.ntu_writer import ntu_text
 
+KIND = "synthetic clips"
 MAX_CLIPS = 5_000_000
 _SHARD_CLIPS = 500
 _CHECKSUMS = ".checksums"
@@ -36,7 +37,7 @@ def synth(
     folder, names = Location.of(output), pa.table({"name": [*map(str, clip_names(clips))]})
     shards = [names[at : at + _SHARD_CLIPS] for at in range(0, len(names), _SHARD_CLIPS)]
     with claim_folder(folder):
-        prepare_folder(folder, "synthetic clips", {"seed": seed}, [_CHECKSUMS])
+        prepare_folder(folder, KIND, {"seed": seed}, [_CHECKSUMS])
         with connect(address):
             require_cluster(folder, code=__name__)
             write = partial(_write, folder, seed, revision(__name__))

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from harray.errors import InputError
 from harray.methods import DETECTOR, checked_method
-from harray.runtime.storage.locations import Where
 from harray.skeleton.datasets.protocols import split_by
 from harray.skeleton.datasets.store import ClipStore
 from harray.skeleton.detection.model import FRAME_RATE
 from harray.skeleton.layouts.body import Body
 from harray.skeleton.learning.calibration import FEWEST_GROUPS
 from harray.skeleton.learning.examples import Examples, Split
+from harray.skeleton.pipeline.raw_files import DataSet
 from harray.skeleton.training import ClassWeight, clip_weights, examples_of
+
+_FRAMES_A_SECOND = 10_000
 
 
 @dataclass(frozen=True)
@@ -23,12 +26,13 @@ class Task:
     store: ClipStore
     method: str
     examples: Examples  # recordings with spans are all of one class
+    notes: tuple[str, ...]
     updates: int | None = None  # these two are a detector's
     frame_rate: float = FRAME_RATE
 
     @staticmethod
-    def of(data: Where, method: str | None, default: str) -> Task:
-        store = ClipStore.open(data)
+    def of(data: DataSet, method: str | None, default: str) -> Task:
+        store = ClipStore.open(data.folder)
         if store.has_spans and method == "paper":
             raise InputError("the paper's method takes trimmed clips; leave out --method for spans")
         chosen = DETECTOR if method == DETECTOR else checked_method(method or default)
@@ -36,7 +40,7 @@ class Task:
         has_groups = any(each.group for each in store.descriptions)
         body = Body(store.layout, store.first_clip().joints.shape[1])
         examples = examples_of(labels, np.array(store.groups) if has_groups else None, body)
-        return Task(store, DETECTOR if store.has_spans else chosen, examples)
+        return Task(store, DETECTOR if store.has_spans else chosen, examples, data.notes)
 
     def with_options(
         self, class_weight: ClassWeight, updates: int | None, fps: float | None
@@ -74,6 +78,13 @@ class Task:
             f"{whose} show fewer than {FEWEST_GROUPS} {self.groups_are}, so clips were held out at "
             "random; figures from them do not hold for new people"
         ]
+
+    @property
+    def seconds(self) -> float:
+        """About how long a model takes on one core. A detector is always worth Ray's start."""
+        if self.method == DETECTOR:
+            return math.inf
+        return sum(self.store.frame_counts) / _FRAMES_A_SECOND
 
     @property
     def groups_are(self) -> str:

@@ -1,4 +1,4 @@
-"""A method's steps on Ray: features as a Ray Data stage, the rest as tasks, all kept in a run."""
+"""A method's steps, kept in a run. On Ray, features are a Ray Data stage and the rest are tasks."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import pyarrow as pa
 from harray.runtime.cluster.nodes import widest_node
 from harray.runtime.cluster.stages import run_stage
 from harray.runtime.cluster.tasks import map_tasks
+from harray.runtime.cluster.workers import Workers
 from harray.runtime.runs.run import Run, Shelf
 from harray.runtime.storage.locations import Location, digest
 from harray.runtime.storage.model_file import Arrays
@@ -21,11 +22,28 @@ from harray.skeleton.learning.workspace import ClipBatch, Extract, Outcome, Prep
 from harray.skeleton.pipeline.dataset import read_rows, shard_rows
 
 
-class RayWorkspace(Workspace):
+class RunWorkspace(Workspace):
+    """In this process, for a job that is done before Ray would have started."""
+
     def __init__(self, store: ClipStore, run: Run) -> None:
         super().__init__(store.clips)
         self._folder, self._shards, self._run = store.folder, store.shards, run
 
+    def run(
+        self, work: Callable[[Unit], Outcome], units: Sequence[Unit], title: str, wide: bool = False
+    ) -> list[Outcome]:
+        with self._run.timed(title):
+            return Workers(on_ray=False).map(work, units, title)
+
+    def kept(self, name: str) -> Arrays:
+        file = self._run.fitted / name
+        return read_arrays(file) if file.exists() else {}
+
+    def keep(self, name: str, arrays: Arrays) -> None:
+        write_arrays(self._run.fitted / name, arrays)
+
+
+class RayWorkspace(RunWorkspace):
     def extract(self, extract: Extract, wanted: Mapping[str, np.ndarray], title: str) -> None:
         stored, anywhere = set(self._run.work.files()), np.any([*wanted.values()], axis=0)
         todo = []
@@ -48,13 +66,6 @@ class RayWorkspace(Workspace):
     ) -> list[Outcome]:
         with self._run.timed(title):
             return map_tasks(work, units, title, widest_node() if wide else 1)
-
-    def kept(self, name: str) -> Arrays:
-        file = self._run.fitted / name
-        return read_arrays(file) if file.exists() else {}
-
-    def keep(self, name: str, arrays: Arrays) -> None:
-        write_arrays(self._run.fitted / name, arrays)
 
 
 def _files(

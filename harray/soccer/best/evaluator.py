@@ -8,18 +8,21 @@ from __future__ import annotations
 import numpy as np
 
 from harray.runtime.storage.model_file import Arrays
+from harray.soccer.best import names
 from harray.soccer.best.features import state_features
-from harray.soccer.best.reach import BALL_DECAY, PLAYER_DECAY
+from harray.soccer.best.reach import DECAYS, GOAL_LINE
 from harray.soccer.best.threats import threat_features
 from harray.soccer.best.views import in_view, seen, signs
 from harray.soccer.learning.history import History
 from harray.soccer.learning.layers import dense, sigmoid
 from harray.soccer.learning.situations import HORIZON
-from harray.soccer.pitch import OBJECTS
 
-_DECAYS = np.array([BALL_DECAY, *[PLAYER_DECAY] * (OBJECTS - 1)], np.float32)[:, None]
 _FURTHEST = 6.0  # standard deviations; teams unlike the training teams stay within reach
+_BALL_X = names.EVALUATOR.index("ball: x")
 GOAL, WAIT = 0, slice(1, 1 + HORIZON)  # a network's outputs; any further ones only help it learn
+# A goal that is in is no longer to come. A network that must learn so sharp a drop learns to fear
+# the last metres, so a model holds the probability for such frames. Those of 0.2.0 hold none.
+OVER_THE_LINE = "over_the_line"
 
 
 def evaluator_inputs(known: History, future: np.ndarray) -> np.ndarray:
@@ -31,7 +34,7 @@ def evaluator_inputs(known: History, future: np.ndarray) -> np.ndarray:
     columns = [
         state_features(present, velocities),
         *np.arcsinh(trail).transpose(1, 0, 2),
-        state_features(*seen(last, step * _DECAYS, known.on_pitch, factors)),
+        state_features(*seen(last, step * DECAYS, known.on_pitch, factors)),
         threat_features(present, velocities),
     ]
     return np.concatenate(columns, axis=1)
@@ -40,8 +43,11 @@ def evaluator_inputs(known: History, future: np.ndarray) -> np.ndarray:
 def member_outputs(weights: Arrays, inputs: np.ndarray) -> np.ndarray:
     """(members, N, outputs)."""
     scaled = standardised(weights, inputs)
-    members = [name.removesuffix("0.bias") for name in weights if name.endswith(".0.bias")]
-    return np.stack([dense(weights, member, scaled) for member in sorted(members)])
+    return np.stack([dense(weights, f"{member}.", scaled) for member in members(weights)])
+
+
+def members(weights: Arrays) -> list[str]:
+    return sorted(name.removesuffix(".0.bias") for name in weights if name.endswith(".0.bias"))
 
 
 def standardised(weights: Arrays, inputs: np.ndarray) -> np.ndarray:
@@ -57,4 +63,7 @@ def evaluate(weights: Arrays, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarra
     # The median is the guess with the least absolute error. Each n is spread over n +- 0.5.
     below = np.clip((0.5 - chances.cumsum(axis=1) + chances) / (chances + 1e-12), 0, 1)
     wait = np.clip(0.5 + below.sum(axis=1), 1, HORIZON)
-    return HORIZON - wait, sigmoid(np, slope * outputs[:, GOAL] + shift)
+    probabilities = sigmoid(np, slope * outputs[:, GOAL] + shift)
+    if OVER_THE_LINE in weights:
+        probabilities[inputs[:, _BALL_X] > GOAL_LINE] = weights[OVER_THE_LINE]
+    return HORIZON - wait, probabilities

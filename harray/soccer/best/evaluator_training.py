@@ -7,28 +7,24 @@ every cycle has an answer to. And most of its target is its own rating a few cyc
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from scipy.optimize import brentq, minimize_scalar
-from scipy.special import expit
 from torch import nn
 
 from harray.runtime.storage.model_file import Arrays, prefixed, under
 from harray.soccer.best import names
-from harray.soccer.best.evaluator import GOAL, WAIT, member_outputs, standardised
+from harray.soccer.best.evaluator import GOAL, OVER_THE_LINE, WAIT, standardised
 from harray.soccer.best.examples import LOOKS_AHEAD, Examples
 from harray.soccer.learning.descent import descend
-from harray.soccer.learning.layers import new_layers
+from harray.soccer.learning.layers import in_parts, new_layers
 from harray.soccer.learning.modules import Dense, low_precision
 from harray.soccer.learning.schedule import Schedule
 from harray.soccer.learning.situations import HORIZON
 
 _OWN_SHARE = 0.95  # of a target; the rest is what really happened
 _WAIT_WEIGHT = 2.0
-_ROWS_AT_A_TIME = 4096
 
 
 def _blurred_waits() -> np.ndarray:
@@ -40,11 +36,6 @@ def _blurred_waits() -> np.ndarray:
 
 
 _BLURRED_WAITS = _blurred_waits()
-
-
-def _in_parts(work: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
-    parts = np.array_split(rows, 1 + len(rows) // _ROWS_AT_A_TIME)
-    return np.concatenate([work(part) for part in parts])
 
 
 class Design(NamedTuple):
@@ -101,6 +92,15 @@ def _new_member(width: int, random: np.random.Generator) -> Arrays:
     return start
 
 
+def _scales(train: Examples, simulated: bool) -> Arrays:
+    rows = np.flatnonzero(train.real)
+    sample = train.inputs[rows[:: 1 + len(rows) // 100_000]].astype(np.float32)
+    spread = sample.std(axis=0) + 1e-2
+    if not simulated:  # an endless spread turns those inputs into zeros
+        spread[np.isin(names.EVALUATOR, names.SIMULATED)] = np.inf
+    return {"mean": sample.mean(axis=0), "spread": spread}
+
+
 def train_evaluator(
     start: Arrays,
     train: Examples,
@@ -110,13 +110,12 @@ def train_evaluator(
     random: np.random.Generator,
 ) -> tuple[Arrays, float]:
     """The weights of several networks, and their mean validation loss. `start` may be empty."""
-    sample = train.inputs[:: 1 + len(train.inputs) // 100_000].astype(np.float32)
-    weights, errors = {"mean": sample.mean(axis=0), "spread": sample.std(axis=0) + 1e-2}, []
-    if not design.simulated:  # an endless spread turns those inputs into zeros
-        weights["spread"][np.isin(names.EVALUATOR, names.SIMULATED)] = np.inf
+    scales = start or _scales(train, design.simulated)
+    weights = {"mean": scales["mean"], "spread": scales["spread"], OVER_THE_LINE: np.zeros(1)}
+    errors = []
 
     def scaled(inputs: np.ndarray) -> np.ndarray:
-        return _in_parts(lambda part: standardised(weights, part).astype(np.float16), inputs)
+        return in_parts(lambda part: standardised(weights, part).astype(np.float16), inputs)
 
     learn, check = (
         part._replace(inputs=scaled(part.inputs), later_inputs=scaled(part.later_inputs))
@@ -128,31 +127,3 @@ def train_evaluator(
         weights |= prefixed(name, found.weights)
         errors.append(found.error)
     return weights, float(np.mean(errors))
-
-
-def calibration(weights: Arrays, train: Examples, validation: Examples) -> np.ndarray:
-    """Platt's slope and shift on the log odds.
-
-    Only unseen matches show overconfidence, so they set the slope. Their few goals would set the
-    level badly, so the shift makes the probabilities add up to the goals of all matches.
-    """
-
-    def log_odds(inputs: np.ndarray) -> np.ndarray:
-        return _in_parts(lambda part: member_outputs(weights, part)[..., GOAL].mean(axis=0), inputs)
-
-    unseen, scores = log_odds(validation.inputs), validation.waits > 0
-    odds = np.concatenate([log_odds(train.inputs), unseen]).astype(np.float64)
-    counts = np.concatenate([train.counts, validation.counts]).astype(np.float64)
-    goals = (train.waits > 0).sum() + scores.sum()
-
-    def shift(slope: float) -> float:
-        return float(brentq(lambda value: counts @ expit(slope * odds + value) - goals, -50, 50))
-
-    def cost(slope: float) -> float:
-        moved = slope * odds[-len(unseen) :] + shift(slope)
-        loss = validation.counts @ (np.logaddexp(0, moved) - scores * moved)
-        # A window's cycles move together and count as one case, against a prior of no change.
-        return float(loss / HORIZON + 10 * (slope - 1) ** 2)
-
-    slope = minimize_scalar(cost, bounds=(0.3, 2), options={"xatol": 1e-3}).x
-    return np.array([slope, shift(slope)])

@@ -9,7 +9,9 @@ from harray.soccer.best.pairs import norm
 from harray.soccer.pitch import OBJECTS, TEAM_SIZE
 
 GOAL_X, GOAL_HALF_WIDTH = 52.5, 7.01
+GOAL_LINE = GOAL_X + 0.085  # where the whole ball is over it
 BALL_DECAY, PLAYER_DECAY = 0.94, 0.4
+DECAYS = np.array([BALL_DECAY, *[PLAYER_DECAY] * (OBJECTS - 1)], np.float32)[:, None]
 THEIRS = 1 + TEAM_SIZE  # the first opponent, after the ball and the team's own
 REACH = 1.1
 AWAY = (-GOAL_X, 1000.0)  # where a view puts an absent player: nearest to nothing, behind everyone

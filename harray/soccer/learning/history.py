@@ -33,3 +33,11 @@ def history(
         share = (cycles[after] - wanted[lost]) / (cycles[after] - cycles[after - 1])
         past[lost] += share[:, None, None].astype(np.float32) * (positions[after - 1] - past[lost])
     return History(past, np.ascontiguousarray(velocities[rows]), on_pitch[rows])
+
+
+def steady_history(
+    positions: np.ndarray, velocities: np.ndarray, on_pitch: np.ndarray, steps: np.ndarray
+) -> History:
+    """For positions that have no past: everything has come straight, by `steps` a cycle."""
+    past = positions[:, None] - LAGS[:, None, None] * steps[:, None]
+    return History(past.astype(np.float32), velocities.astype(np.float32), on_pitch)

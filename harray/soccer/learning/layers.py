@@ -37,11 +37,16 @@ def layers_named(weights: Arrays, name: str) -> list[tuple[np.ndarray, np.ndarra
     return found
 
 
-def dense(weights: Arrays, name: str, values: np.ndarray) -> np.ndarray:
+def dense(weights: Arrays, name: str, values: Tensor) -> Tensor:
     """Every layer called `name`, with ReLU between them."""
     for index, (matrix, bias) in enumerate(layers_named(weights, name)):
-        values = (np.maximum(values, 0) if index else values) @ matrix + bias
+        values = (values.clip(0) if index else values) @ matrix + bias
     return values
+
+
+def in_parts(work: Layer, rows: np.ndarray, size: int = 4096) -> np.ndarray:
+    """`work` on up to `size` rows at a time, which bounds its memory."""
+    return np.concatenate([work(part) for part in np.array_split(rows, 1 + len(rows) // size)])
 
 
 def new_lstm(inputs: int, units: int, outputs: int, random: np.random.Generator) -> Arrays:

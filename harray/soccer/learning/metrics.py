@@ -17,7 +17,7 @@ from harray.soccer.learning.situations import HORIZON
 _RESAMPLES = 2000
 _FEWEST_TO_RESAMPLE = 20  # resampling fewer matches gives too narrow an interval
 _LOG_ODDS_EDGES = np.linspace(-14, 10, 961)
-_CALIBRATION_EDGES = np.array([0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8])
+_CALIBRATION_EDGES = np.array([0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9])
 
 
 def window_errors(errors: np.ndarray, owners: np.ndarray, matches: int) -> dict[str, Any]:
@@ -96,7 +96,7 @@ def probability_summary(model: str, tallies: np.ndarray) -> ProbabilityRow:
         auroc=float(rankings[0]),
         average_precision=float(rankings[1]),
         goal_rate=float(rate),
-        calibration=_calibration(tallies.mean(axis=0).sum(axis=0)),
+        calibration=calibration_bands(tallies.mean(axis=0).sum(axis=0)),
         by_match={"errors": errors.round(4).tolist(), "plain": plain.round(4).tolist()},
     )
 
@@ -108,7 +108,7 @@ def _ranking(cycles: np.ndarray, goals: np.ndarray) -> tuple[float, float]:
     return auroc, (hits * precision).sum() / hits.sum()
 
 
-def _calibration(tally: np.ndarray) -> list[CalibrationBand]:
+def calibration_bands(tally: np.ndarray) -> list[CalibrationBand]:
     band = np.searchsorted(_CALIBRATION_EDGES, tally[2] / np.maximum(tally[0], 1e-9))
     cycles, goals, chances = (np.bincount(band, row) for row in tally[:3])
     return [

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from harray.soccer.logs.gamelog import GameLog
-from harray.soccer.pitch import TEAM_SIZE, Side
+from harray.soccer.pitch import SIDES, TEAM_SIZE, Side
 
 HORIZON = 50  # a situation n cycles before a goal scores HORIZON - n
 NO_GOAL, UNKNOWN = 0, -1
@@ -67,3 +67,8 @@ def cycles_to_goal(log: GameLog, side: Side) -> np.ndarray:
     wait = goals[np.searchsorted(goals, log.cycles, side="right")] - log.cycles
     unseen = (log.cycles > log.cycles[-1] - HORIZON) & (not log.complete)
     return np.where(wait <= HORIZON, wait, np.where(unseen, UNKNOWN, NO_GOAL)).astype(np.int8)
+
+
+def goal_waits(log: GameLog) -> np.ndarray:
+    """(cycles, 2 teams) of `cycles_to_goal`."""
+    return np.stack([cycles_to_goal(log, side) for side in SIDES], axis=1)

@@ -31,7 +31,7 @@ class MatchSplit:
 def split_matches(
     records: Sequence[MatchRecord], seed: int, hold_out: Sequence[str] = ()
 ) -> MatchSplit:
-    """70, 10 and 20 in 100. Pairings in `hold_out`, written "A+B", are kept out of all three.
+    """70, 10 and 20 in 100. Teams in `hold_out`, or pairings as "A+B", are kept out of all three.
 
     Matches with a goal for the left team, with goals for the right team only, and with none are
     shared out separately, so that few goals still reach every side.
@@ -39,13 +39,13 @@ def split_matches(
     whole = [record for record in records if not record.absence]
     ordered = sorted(whole, key=lambda record: digest([seed, record.digest]))
     parts: dict[str, list[MatchRecord]] = {TRAIN: [], VALIDATION: [], TEST: [], HELD_OUT: []}
-    for pairing in hold_out:
-        if not any(pairing in _pairing_names(record) for record in ordered):
-            known = ", ".join(sorted({_pairing_names(record)[0] for record in ordered}))
-            raise InputError(f"no match is of the pairing {pairing!r}; there are {known}")
+    for name in hold_out:
+        if not any(name in _names(record) for record in ordered):
+            known = ", ".join(sorted({_names(record)[0] for record in ordered}))
+            raise InputError(f"no match is of the team or pairing {name!r}; there are {known}")
     strata: dict[int, list[MatchRecord]] = {2: [], 1: [], 0: []}
     for record in ordered:
-        if any(pairing in _pairing_names(record) for pairing in hold_out):
+        if any(name in _names(record) for name in hold_out):
             parts[HELD_OUT].append(record)
         else:
             scorers = {goal.side for goal in record.goals}
@@ -70,5 +70,6 @@ def split_matches(
     return MatchSplit(parts, notes)
 
 
-def _pairing_names(record: MatchRecord) -> tuple[str, str]:
-    return f"{record.left}+{record.right}", f"{record.right}+{record.left}"
+def _names(record: MatchRecord) -> tuple[str, ...]:
+    left, right = record.left, record.right
+    return f"{left}+{right}", f"{right}+{left}", left, right

@@ -17,7 +17,7 @@ from harray.soccer.learning.situations import HORIZON, window_scores
 from harray.soccer.paper.inputs import scale
 
 LAYERS, WIDTH, BATCH, LEARNING_RATE = 20, 16, 64, 0.001
-_MIDDLE = HORIZON / 2  # the network's -1 to 1 stands for scores of 0 to 50
+MIDDLE = HORIZON / 2  # the network's -1 to 1 stands for scores of 0 to 50
 
 
 def network_inputs(situations: np.ndarray) -> np.ndarray:
@@ -25,12 +25,12 @@ def network_inputs(situations: np.ndarray) -> np.ndarray:
 
 
 def network_targets(situations: int) -> np.ndarray:
-    return window_scores(situations // HORIZON) / _MIDDLE - 1
+    return window_scores(situations // HORIZON) / MIDDLE - 1
 
 
 def evaluate(weights: Arrays, situations: np.ndarray) -> np.ndarray:
     """The SituationScore of each of (N, situations, inputs)."""
-    return _MIDDLE + _MIDDLE * dense(weights, "layer", network_inputs(situations))[:, 0]
+    return MIDDLE + MIDDLE * dense(weights, "layer", network_inputs(situations))[:, 0]
 
 
 class Trainer:

@@ -13,7 +13,7 @@ from harray.runtime.storage.locations import digest
 from harray.soccer.learning.baselines import MOTION_BASELINES
 from harray.soccer.learning.schedule import PAPER_EPOCHS
 from harray.soccer.paper import dnn, lstm
-from harray.soccer.paper.inputs import INPUTS, MAX_SITUATIONS
+from harray.soccer.paper.inputs import IMAGE, INPUTS, MAX_SITUATIONS, coordinate_count
 from harray.soccer.paper.published import published_error
 
 Config = dict[str, Any]
@@ -29,7 +29,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class PaperGrid:
-    inputs: Sequence[int] = INPUTS
+    inputs: Sequence[int | str] = INPUTS
     situations: Sequence[int] = (3, 5)
     layers: Sequence[int] = (dnn.LAYERS,)
     width: Sequence[int] = (dnn.WIDTH,)
@@ -40,8 +40,8 @@ class PaperGrid:
     lstm_seeds: int = 2  # an LSTM takes as long as fifty DNNs
 
     def __post_init__(self) -> None:
-        if not self.inputs or not set(self.inputs) <= set(INPUTS):
-            raise InputError("the inputs must be among 2, 24 and 46")
+        if not self.inputs or not set(self.inputs) <= {*INPUTS, IMAGE}:
+            raise InputError(f"the inputs must be among 2, 24 and 46, or {IMAGE}")
         require_within("situations", self.situations, 2, MAX_SITUATIONS)
         require_within("layers", self.layers, 1, 200)
         require_within("width", self.width, 1, 4096)
@@ -59,12 +59,16 @@ class PaperGrid:
             dict(zip(_PUBLISHED_NETWORK, values, strict=True)) for values in dict.fromkeys(axes)
         ]
 
-    def lstm(self, inputs: int, situations: int, repeat: int) -> Config:
-        shape = {"inputs": inputs, "situations": situations, "units": self.units}
+    def lstm(self, inputs: int | str, situations: int, repeat: int) -> Config:
+        shape = {"inputs": coordinate_count(inputs), "situations": situations, "units": self.units}
         return shape | {"epochs": self.epochs, "repeat": repeat % self.lstm_seeds}
 
-    def dnn(self, model: int, inputs: int, situations: int, network: Config, repeat: int) -> Config:
+    def dnn(
+        self, model: int, inputs: int | str, situations: int, network: Config, repeat: int
+    ) -> Config:
         """Model 4 is scored twice: on true futures, and on those of the LSTM that is named."""
+        if inputs == IMAGE:  # its layers are fixed, so a grid over the DNN's trains it once
+            network = network | {"layers": 0, "width": 0}
         config = {"model": model, "inputs": inputs, "situations": situations, **network}
         simulator = digest(self.lstm(inputs, situations, repeat)) if model == 4 else None
         return config | {"epochs": self.epochs, "repeat": repeat, "lstm": simulator}
@@ -83,7 +87,9 @@ class PaperGrid:
                 seeds = range(min(self.seeds, self.lstm_seeds))
                 trials = [self.lstm(inputs, count, repeat) for repeat in seeds]
                 for name in ("LSTM", *MOTION_BASELINES):
-                    heading = _heading(3, name, inputs, count, self.units == lstm.UNITS)
+                    heading = _heading(
+                        3, name, coordinate_count(inputs), count, self.units == lstm.UNITS
+                    )
                     yield Row(heading, trials if name == "LSTM" else trials[:1], name)
 
     def _dnns(self) -> Iterator[tuple[int, str, int, int]]:
@@ -97,7 +103,9 @@ class PaperGrid:
             yield from ((5, name, model, count) for count in counts)
 
 
-def _heading(table: int, name: str, inputs: int, situations: int, as_published: bool) -> Config:
+def _heading(
+    table: int, name: str, inputs: int | str, situations: int, as_published: bool
+) -> Config:
     paper = published_error(table, name, inputs, situations) if as_published else None
     shape = {"inputs": inputs, "situations": situations}
     return {"table": table, "model": name, **shape, "paper_mae": paper}

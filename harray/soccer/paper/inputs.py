@@ -10,9 +10,14 @@ from harray.soccer.learning.situations import HORIZON
 from harray.soccer.pitch import OBJECT_NAMES
 
 INPUTS = (2, 24, 46)  # the ball; the ball and the left team; everyone
+IMAGE = "image"  # everyone, drawn as a picture
 MAX_SITUATIONS = 16
 CONTEXT = MAX_SITUATIONS - 1  # frames kept on either side of a window
 _HALF_PITCH = np.array([52.5, 34.0], np.float32)
+
+
+def coordinate_count(inputs: int | str) -> int:
+    return INPUTS[-1] if inputs == IMAGE else int(inputs)
 
 
 def scale(inputs: int) -> np.ndarray:

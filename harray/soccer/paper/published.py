@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from harray.soccer.paper.inputs import INPUTS
+
 _ERRORS: dict[tuple[int, str, int], tuple[float, float, float]] = {  # for 2, 24 and 46 inputs
     (2, "Model 1", 1): (3.94, 3.84, 3.51),
     (2, "Model 2", 5): (3.38, 3.36, 3.32),
@@ -19,6 +21,6 @@ _ERRORS: dict[tuple[int, str, int], tuple[float, float, float]] = {  # for 2, 24
 }
 
 
-def published_error(table: int, model: str, inputs: int, situations: int) -> float | None:
+def published_error(table: int, model: str, inputs: int | str, situations: int) -> float | None:
     errors = _ERRORS.get((table, model, situations))
-    return errors[(2, 24, 46).index(inputs)] if errors else None
+    return dict(zip(INPUTS, errors, strict=True)).get(inputs) if errors else None

@@ -1,4 +1,5 @@
-"""`best`'s sequence: the simulator, its futures for every match, the evaluator, and the test."""
+"""`best`'s sequence: the simulator, its futures for every match, the evaluator, the position
+network, and the test."""
 
 from __future__ import annotations
 
@@ -14,17 +15,19 @@ from harray.runtime.runs.experiments import Experiment
 from harray.runtime.runs.search import Search
 from harray.runtime.runs.trials import Config
 from harray.runtime.storage.locations import digest
-from harray.runtime.storage.model_file import Arrays, prefixed
-from harray.soccer.best.assessment import assess, summarise
-from harray.soccer.learning.splits import HELD_OUT, TEST
+from harray.runtime.storage.model_file import Arrays, prefixed, under
+from harray.soccer.best.evaluator import members
 from harray.soccer.pipeline.best_search import search_as_given, search_by_asha
 from harray.soccer.pipeline.best_trials import BestTrials
 from harray.soccer.pipeline.corpus import Corpus
 from harray.soccer.pitch import SIDES
+from harray.soccer.rating.models import Model
 
 BEST, ABLATED = "best", "without simulation"
 SIMULATOR = {"width": 192, "units": 32, "learning_rate": 0.006, "epochs": 4.0}
 EVALUATOR = {"width": 192, "dropout": 0.05, "learning_rate": 0.006, "epochs": 4.0, "members": 4}
+CONTINUED = {"learning_rate": 0.002}  # for an evaluator that goes on from another
+POSITIONS = {"learning_rate": 0.0003, "epochs": 4.0}
 GRIDS: dict[str, Mapping[str, Sequence[float]]] = {
     "simulator": {"width": (128, 192), "units": (16, 32), "learning_rate": (0.003, 0.006)},
     "evaluator": {"width": (128, 192), "dropout": (0.05, 0.1), "learning_rate": (0.003, 0.006)},
@@ -58,8 +61,10 @@ class Pair:
 
 
 class BestTraining:
-    def __init__(self, corpus: Corpus, seed: int, epochs: int | None) -> None:
-        self._corpus, self._trials = corpus, BestTrials(corpus, seed)
+    def __init__(
+        self, corpus: Corpus, seed: int, epochs: int | None, start: Model | None = None
+    ) -> None:
+        self._corpus, self._trials, self._start = corpus, BestTrials(corpus, seed, start), start
         self._shortened = {"epochs": float(epochs)} if epochs else {}
         self.windows = corpus.count_windows(SIDES)
         self.searched: list[Config] = []
@@ -69,9 +74,14 @@ class BestTraining:
         simulator = SIMULATOR | self._shortened
         simulator |= self._search("simulator", searches, simulator | {"repeat": 0})
         simulators = [simulator | {"repeat": repeat} for repeat in range(seeds)]
-        self._train("simulator", simulators)
-
         evaluator = EVALUATOR | self._shortened
+        if self._start:
+            evaluator |= CONTINUED | {
+                "members": len(members(under("evaluator", self._start.arrays)))
+            }
+        else:
+            self._train("simulator", simulators)
+
         alone = {"simulator": digest(simulators[0]), "simulated": True, "members": 1, "repeat": 0}
         evaluator |= self._search("evaluator", searches, evaluator | alone)
         names, pairs = (BEST, ABLATED) if searches else (BEST,), []
@@ -84,8 +94,7 @@ class BestTraining:
         return pairs
 
     def _experiment(self, network: str, title: str, subfolder: str) -> Experiment:
-        trial = self._trials.simulator if network == "simulator" else self._trials.evaluator
-        run = self._corpus.run
+        run, trial = self._corpus.run, getattr(self._trials, network)
         return Experiment(run, title, trial, "validation_loss", "min", subfolder, gpu_share())
 
     def _train(self, network: str, configs: Sequence[Config]) -> None:
@@ -107,24 +116,23 @@ class BestTraining:
         return choice.settings
 
     def arrays(self, pair: Pair) -> Arrays:
-        """What a model file holds."""
-        simulator, evaluator = map(self._trials.weights, (pair.simulator, pair.evaluators[BEST]))
-        return prefixed("simulator", simulator) | prefixed("evaluator", evaluator)
+        """What a model file holds, for which its position network is distilled."""
+        teacher = {"simulator": digest(pair.simulator), "evaluator": digest(pair.evaluators[BEST])}
+        config = POSITIONS | self._shortened | teacher | {"repeat": 0}
+        experiment = self._experiment("positions", "Position network", "positions")
+        experiment.grid([config], partial(self._trials.prepare, "positions"))
+        network = prefixed("positions", self._trials.weights(config))
+        return self._trials.model(**teacher).arrays | network | {"ball_table": self._ball_table}
 
     @cached_property
     def _ball_table(self) -> np.ndarray:
         return self._corpus.ball_table()
 
-    def scores(self, pairs: Sequence[Pair]) -> dict[str, Scores]:
-        """For the test matches, and for a pairing that was held out: means over the seeds."""
-        corpus, weights = self._corpus, self._trials.weights
-        parts = [part for part in (TEST, HELD_OUT) if self.windows.get(part)]
-        stages = [f"assessment-{digest(pair.evaluators)}" for pair in pairs]
-        for stage, pair in zip(stages, pairs, strict=True):
-            evaluators = {name: weights(config) for name, config in pair.evaluators.items()}
-            extract = partial(assess, weights(pair.simulator), evaluators, self._ball_table)
-            corpus.extract(stage, extract, parts, "Scoring")
-        return {
-            part: summarise([corpus.load(stage, part) for stage in stages], corpus.counts[part])
-            for part in parts
-        }
+    def scores(self, pairs: Sequence[Pair], others: Mapping[str, Model]) -> dict[str, Scores]:
+        """Means over the seeds, beside `others`."""
+        seeds = [
+            {name: self._trials.model(pair.simulator, c) for name, c in pair.evaluators.items()}
+            | dict(others)
+            for pair in pairs
+        ]
+        return self._corpus.scores(seeds, self._ball_table, self.windows)

@@ -1,4 +1,4 @@
-"""`best`'s simulator and evaluator as Ray Tune trials."""
+"""`best`'s simulator, evaluator and position network as Ray Tune trials."""
 
 from __future__ import annotations
 
@@ -9,13 +9,16 @@ import numpy as np
 from harray.options import require_within
 from harray.runtime.runs.trainable import ROUND, in_round
 from harray.runtime.runs.trials import Config, Measures, weights_file
-from harray.runtime.storage.model_file import Arrays
+from harray.runtime.storage.model_file import Arrays, prefixed, under
 from harray.runtime.storage.scratch import read_arrays, write_arrays
+from harray.soccer.best.calibration import calibrated
 from harray.soccer.best.examples import Examples, motion_examples, situation_examples
 from harray.soccer.learning.schedule import Schedule
 from harray.soccer.learning.splits import TRAIN, VALIDATION
 from harray.soccer.logs.gamelog import GameLog
 from harray.soccer.pipeline.corpus import Corpus
+from harray.soccer.positions.examples import Lessons, lessons
+from harray.soccer.rating.models import Model
 
 ROUNDS_A_TRAINING = 16  # a search trains in rounds of this share of the epochs
 _MOTION_CYCLES = {TRAIN: 120_000, VALIDATION: 10_000}
@@ -45,22 +48,42 @@ def _situations(
     return situation_examples(log, simulator, thinning, _random(seed, part, place))._asdict()
 
 
+def _lessons(
+    teacher: Model, thinning: float, seed: int, log: GameLog, part: str, place: int
+) -> Arrays:
+    return lessons(log, teacher, thinning, 1, _random(seed, part, place))._asdict()
+
+
 class BestTrials:
-    def __init__(self, corpus: Corpus, seed: int) -> None:
-        self._corpus, self._seed = corpus, seed
+    """With a `start`, the simulator is that model's, and the other networks go on from its own."""
+
+    def __init__(self, corpus: Corpus, seed: int, start: Model | None) -> None:
+        self._corpus, self._seed, self._start = corpus, seed, start.arrays if start else {}
 
     def weights(self, config: Config | str) -> Arrays:
         return read_arrays(weights_file(self._corpus.run, config))
+
+    def _simulator(self, config: Config | str) -> Arrays:
+        return under("simulator", self._start) or self.weights(config)
+
+    def model(self, simulator: Config | str, evaluator: Config | str) -> Model:
+        arrays = prefixed("simulator", self._simulator(simulator))
+        return Model("best", arrays | prefixed("evaluator", self.weights(evaluator)))
 
     def prepare(self, network: str, configs: list[Config]) -> None:
         """Draw the examples of these trials."""
         if network == "simulator":
             draw = partial(_motion, self._corpus.counts, self._seed)
             return self._corpus.extract("motion", draw, _LEARNING, "Motion examples")
-        # An evaluator's hold the futures of the simulator that its config names.
         thinning = min(1.0, _UNTHINNED_MATCHES / self._corpus.counts[TRAIN])
+        if network == "positions":
+            (config,) = configs
+            teacher = self.model(config["simulator"], config["evaluator"])
+            draw = partial(_lessons, teacher, thinning, self._seed)
+            return self._corpus.extract(config["evaluator"], draw, _LEARNING, "Rated positions")
+        # An evaluator's hold the futures of the simulator that its config names.
         for simulator, repeat in dict.fromkeys((c["simulator"], c["repeat"]) for c in configs):
-            draw = partial(_situations, self.weights(simulator), thinning, self._seed + repeat)
+            draw = partial(_situations, self._simulator(simulator), thinning, self._seed + repeat)
             self._corpus.extract(simulator, draw, _LEARNING, "Simulated futures")
 
     def simulator(self, config: Config) -> Measures:
@@ -75,17 +98,30 @@ class BestTrials:
         return {"validation_loss": found.error}
 
     def evaluator(self, config: Config) -> Measures:
-        from harray.soccer.best.evaluator_training import Design, calibration, train_evaluator
+        from harray.soccer.best.evaluator_training import Design, train_evaluator
 
         schedule, random, start = self._begin(config, batch=512, weight_decay=0.25)
         parts = (self._corpus.load(config["simulator"], part) for part in _LEARNING)
         train, validation = (Examples(**part) for part in parts)
         design = Design(*(config[name] for name in Design._fields))
-        weights, loss = train_evaluator(start, train, validation, design, schedule, random)
+        given = under("evaluator", self._start)
+        weights, loss = train_evaluator(start or given, train, validation, design, schedule, random)
         if ROUND not in config:
-            weights["calibration"] = calibration(weights, train, validation)
+            weights = calibrated(weights, given, train, validation)
         write_arrays(weights_file(self._corpus.run, config), weights)
         return {"validation_loss": loss}
+
+    def positions(self, config: Config) -> Measures:
+        from harray.soccer.positions.training import distil
+
+        schedule, random, _ = self._begin(config, batch=512, weight_decay=0.0)
+        parts = (self._corpus.load(config["evaluator"], part) for part in _LEARNING)
+        train, validation = (Lessons(**part) for part in parts)
+        # From random weights it would need far more positions than a few matches hold.
+        start = under("positions", self._start) or under("positions", Model.load().arrays)
+        found = distil(start, train, validation, schedule, random)
+        write_arrays(weights_file(self._corpus.run, config), found.weights)
+        return {"validation_loss": found.error}
 
     def _begin(
         self, config: Config, batch: int, weight_decay: float

@@ -15,7 +15,7 @@ from harray.options import listed
 from harray.results.situations import Scores, SoccerRun
 from harray.runtime.cluster.stages import run_stage
 from harray.runtime.runs.run import Run
-from harray.runtime.storage.locations import Location, Where
+from harray.runtime.storage.locations import Location, Where, digest
 from harray.runtime.storage.model_file import Arrays
 from harray.runtime.storage.scratch import read_arrays, write_arrays
 from harray.soccer.learning.baselines import ball_cells, count_cells, fit_ball_table
@@ -34,6 +34,8 @@ from harray.soccer.logs.record import MatchRecord
 from harray.soccer.logs.store import MatchStore
 from harray.soccer.pipeline.dataset import match_rows, read_motion
 from harray.soccer.pitch import Side
+from harray.soccer.rating.assessment import assess, summarise
+from harray.soccer.rating.models import Model
 
 _SHARD_MATCHES = 8
 
@@ -113,8 +115,21 @@ class Corpus:
         )
         return fit_ball_table(train, validation)
 
+    def scores(
+        self, seeds: Sequence[dict[str, Model]], ball_table: np.ndarray, windows: dict[str, int]
+    ) -> dict[str, Scores]:
+        """Of each seed's models by name, on the test matches and on those that were held out."""
+        parts, stages = [part for part in (TEST, HELD_OUT) if windows.get(part)], []
+        for models in seeds:
+            stages.append(f"assessment-{digest({n: m.checksum() for n, m in models.items()})}")
+            self.extract(stages[-1], partial(assess, models, ball_table), parts, "Scoring")
+        return {
+            part: summarise([self.load(stage, part) for stage in stages], self.counts[part])
+            for part in parts
+        }
+
     def record(self, scores: dict[str, Scores], windows: dict[str, int], **more: Any) -> SoccerRun:
-        """The test matches' figures, with those of a held-out pairing beneath them."""
+        """The test matches' figures, with those of the held-out ones beneath them."""
         return SoccerRun(
             matches=self.counts,
             windows=windows,

@@ -21,7 +21,7 @@ from harray.soccer.learning.splits import HELD_OUT, TEST, TRAIN, VALIDATION
 from harray.soccer.logs.gamelog import GameLog
 from harray.soccer.paper import dnn, lstm
 from harray.soccer.paper.grid import Row
-from harray.soccer.paper.inputs import CONTEXT, offsets, situations_at
+from harray.soccer.paper.inputs import CONTEXT, IMAGE, coordinate_count, offsets, situations_at
 from harray.soccer.pipeline.corpus import Corpus
 
 _STAGE = "windows"
@@ -100,11 +100,19 @@ class PaperTrials:
         return measures
 
     def _dnn_trial(self, config: Config) -> Measures:
-        cycles, inputs = offsets(config["model"], config["situations"]), config["inputs"]
+        cycles = offsets(config["model"], config["situations"])
+        inputs = coordinate_count(config["inputs"])
         train, check = (self._situations(part, cycles, inputs) for part in (TRAIN, VALIDATION))
         schedule = Schedule(config["learning_rate"], dnn.BATCH, config["epochs"])
         seed = self._seed + config["repeat"]
-        found = dnn.train_dnn(train, check, config["layers"], config["width"], schedule, seed)
+        if config["inputs"] == IMAGE:
+            from harray.soccer.paper import image_network
+
+            found = image_network.train_image_network(train, check, schedule, seed)
+            evaluate = image_network.evaluate
+        else:
+            found = dnn.train_dnn(train, check, config["layers"], config["width"], schedule, seed)
+            evaluate = dnn.evaluate
         measures: Measures = {"trained_epochs": found.epochs, "validation_mae": found.error}
         for part in self._scored:
             given = {"true": self._situations(part, cycles, inputs)}
@@ -113,7 +121,7 @@ class PaperTrials:
                 given["predicted"] = np.concatenate([given["true"][:, :1], futures], axis=1)
             truth = window_scores(self.windows[part])
             measures[part] = {
-                name: self._errors(part, dnn.evaluate(found.weights, situations) - truth)
+                name: self._errors(part, evaluate(found.weights, situations) - truth)
                 for name, situations in given.items()
             }
         write_arrays(weights_file(self._run, config), prefixed("weights", found.weights))

@@ -112,10 +112,10 @@ def _best(
 
     def record(some: Sequence[Pair]) -> SoccerRun:
         searched = {"search": training.searched, "chosen": pairs[0].chosen}
-        return corpus.record(training.scores(some), training.windows, **searched)
+        return corpus.record(training.scores(some, {}), training.windows, **searched)
 
-    whole = record(pairs)
-    first = Model("best", training.arrays(pairs[0]), as_json(record(pairs[:1])))
+    arrays, whole = training.arrays(pairs[0]), record(pairs)
+    first = Model("best", arrays, as_json(record(pairs[:1])))
     return (
         record(pairs[: request["seeds"]]),
         whole,

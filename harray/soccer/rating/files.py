@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from harray.errors import InputError
-from harray.options import either
 from harray.report.replay_page import replay_page
 from harray.results.records import Result
 from harray.results.situations import RatedMatch
@@ -27,24 +26,14 @@ from harray.soccer.rating.models import SHIPPED_MODEL, Model, Ratings
 from harray.soccer.rating.rater import rate_log
 
 
-def rate(
+def rate_match(
     log: Where | GameLog,
-    model: Where | None = None,
-    *,
-    table: Where | None = None,
-    html: Where | None = None,
-    overwrite: bool = False,
-    output: Where | None = None,
+    model: Where | None,
+    table: Where | None,
+    html: Where | None,
+    overwrite: bool,
 ) -> Result[RatedMatch]:
-    """Both teams' ratings for every cycle of a game log, or of a stored match's Parquet file.
-
-    `table`, or `output` as on the command line, names a .csv or .parquet file to write them to,
-    and `html` a replay.
-    """
-    table_file, replay = (
-        None if where is None else Location.of(where)
-        for where in (either(table=table, output=output), html)
-    )
+    table_file, replay = (None if where is None else Location.of(where) for where in (table, html))
     model_file = Location.of(SHIPPED_MODEL if model is None else model)
     inputs = [model_file] if isinstance(log, GameLog) else [model_file, Location.of(log)]
     outputs = [file for file in (table_file, replay) if file]
@@ -65,7 +54,7 @@ def rate(
             goals=scored_goals(match),
             chances=missed_chances(match, ratings.probabilities),
             complete=match.complete,
-            notes=_notes(whole, match),
+            notes=match_notes(match) + _shoot_out_notes(whole, match),
             cycles=match.cycles.tolist(),
             situation_score=dict(zip(SIDES, ratings.scores.T.tolist(), strict=True)),
             goal_probability=dict(zip(SIDES, ratings.probabilities.T.tolist(), strict=True)),
@@ -81,15 +70,26 @@ def rate(
     return Result(record)
 
 
-def _notes(whole: GameLog, rated: GameLog) -> list[str]:
+def match_notes(log: GameLog) -> list[str]:
     notes = []
-    if not whole.complete:
-        notes.append(f"the log is cut short: it ends at cycle {whole.cycles[-1]}, before full time")
-    if absence := rated.absence:
-        notes.append(f"{absence}; the model has learnt only from full teams")
-    if left_out := len(whole.cycles) - len(rated.cycles):
-        notes.append(f"the shoot-out's {left_out:,} cycles are not rated")
+    if not log.complete:
+        notes.append(f"the log is cut short: it ends at cycle {log.cycles[-1]}, before full time")
+    if absence := log.absence:
+        notes.append(f"{absence}; the model has learnt mostly from full teams")
     return notes
+
+
+def _shoot_out_notes(whole: GameLog, rated: GameLog) -> list[str]:
+    left_out = len(whole.cycles) - len(rated.cycles)
+    return [f"the shoot-out's {left_out:,} cycles are not rated"] if left_out else []
+
+
+def rating_columns(log: GameLog, ratings: Ratings) -> dict[str, np.ndarray]:
+    columns = {"cycle": log.cycles}
+    for index, side in enumerate(SIDES):
+        columns[f"{side}_goal_probability"] = ratings.probabilities[:, index].astype("float32")
+        columns[f"{side}_situation_score"] = ratings.scores[:, index].astype("float32")
+    return columns
 
 
 def _table(log: GameLog, ratings: Ratings, file: Location) -> bytes:
@@ -97,8 +97,4 @@ def _table(log: GameLog, ratings: Ratings, file: Location) -> bytes:
 
     from harray.runtime.storage.tables import file_bytes  # slow to import, and seldom needed
 
-    columns = {"cycle": log.cycles}
-    for index, side in enumerate(SIDES):
-        columns[f"{side}_goal_probability"] = ratings.probabilities[:, index].astype("float32")
-        columns[f"{side}_situation_score"] = ratings.scores[:, index].astype("float32")
-    return file_bytes(pa.table(columns), file)
+    return file_bytes(pa.table(rating_columns(log, ratings)), file)

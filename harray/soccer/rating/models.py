@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from harray.errors import InputError
+from harray.runtime.compiled.threads import one_thread
 from harray.runtime.storage.locations import Where
 from harray.runtime.storage.model_file import Arrays, checksum, load_model, under
 from harray.soccer.best import evaluator, names
@@ -35,13 +36,14 @@ class Ratings(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
-    """Its arrays are named "simulator.*" and "evaluator.*"; the paper's has "ball_table" too."""
+    """Its arrays are "simulator.*", "evaluator.*", "ball_table" and, for `best`, "positions.*"."""
 
     method: str
     arrays: Arrays
     record: dict[str, Any] = field(default_factory=dict)
     columns: np.ndarray | slice = field(default_factory=lambda: slice(None))  # `best`'s inputs
 
+    @one_thread()
     def rate(self, known: History) -> Ratings:
         simulator, judge = under("simulator", self.arrays), under("evaluator", self.arrays)
         if self.method == "paper":

@@ -13,7 +13,6 @@ from harray.errors import InputError
 from harray.report.analysis_page import analysis_page
 from harray.report.clips import Clip
 from harray.results.analysis import Analysis, KeyMoment
-from harray.results.base import Skipped
 from harray.results.records import Result
 from harray.runtime.cluster.workers import workers_for
 from harray.runtime.storage.folders import claim_folder, prepare_folder
@@ -22,9 +21,8 @@ from harray.runtime.storage.results import publish_results
 from harray.runtime.storage.tables import table_bytes
 from harray.soccer.analysis.totals import Appearance, Totals, changes
 from harray.soccer.campaigns.versions import ROLES
-from harray.soccer.logs.duplicates import repeats
-from harray.soccer.pipeline.match_inputs import Inputs, MatchInput, find_matches
 from harray.soccer.pipeline.analysis.parts import Heading, Parts
+from harray.soccer.pipeline.match_inputs import Inputs, MatchInput, find_matches
 from harray.soccer.pitch import SIDES
 from harray.soccer.rating.clips import clip_of
 from harray.soccer.rating.models import Model
@@ -88,22 +86,12 @@ def analyze(
 
 
 def _each_once(inputs: Inputs, parts: Parts, outcomes: Sequence[Heading | str]) -> Headed:
-    """A match counts once, at its longest. The others join `inputs.skipped`."""
-    headed, named = [], {match.name: match for match in inputs.matches}
-    for match, outcome in zip(inputs.matches, outcomes, strict=True):
-        if isinstance(outcome, str):
-            inputs.skipped.append(Skipped(match.name, outcome))
-        else:
-            headed.append((match, outcome))
-    if not headed:
-        raise InputError(f"no log could be read ({inputs.skipped[0]})")
-    repeated = repeats(
-        [heading.record for _, heading in headed],
-        lambda records: [parts.opening(named[record.file]) for record in records],
-        lambda name: named[name].load(),
+    headed = inputs.readable(outcomes)
+    named = {match.name: match for match, _ in headed}
+    counted = inputs.each_once(
+        [heading.record for _, heading in headed], lambda name: parts.opening(named[name])
     )
-    inputs.skipped += [Skipped(name, f"the same match as {r.name}") for name, r in repeated.items()]
-    return [pair for pair in headed if pair[0].name not in repeated]
+    return [pair for pair in headed if pair[0].name in counted]
 
 
 def _focus(headed: Headed, team: str | None, versions: dict[str, str]) -> tuple[str, str | None]:

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import contextlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 
 from harray.errors import InputError
-from harray.runtime.inputs.sources import reason_for
 from harray.runtime.revisions import revision
 from harray.runtime.storage.locations import Location, digest
 from harray.runtime.storage.tables import read_record, read_table, table_bytes
 from harray.soccer.analysis.match_summary import SideSummary, summarise
 from harray.soccer.logs.duplicates import OPENING_CYCLES
+from harray.soccer.logs.gamelog import GameLog
 from harray.soccer.logs.record import MatchRecord
 from harray.soccer.pipeline.match_inputs import MatchInput
 from harray.soccer.pitch import SIDES
@@ -55,14 +55,11 @@ class Parts:
         with contextlib.suppress(InputError):
             if file.exists() and read_table(file) is not None:
                 return msgspec.convert(read_record(file)["heading"], Heading)
-        try:
-            log = match.load()
-            if not len(log.cycles):
-                raise InputError("it holds only a shoot-out")
-        except (InputError, PermissionError) as error:
-            return reason_for(error)
+        return match.apply(self._write)
+
+    def _write(self, match: MatchInput, log: GameLog) -> Heading:
         teams = [*(match.labels or log.teams)]
-        heading = Heading(teams, replace(MatchRecord.of(match.name, log), file=match.name))
+        heading = Heading(teams, match.record(log))
         events, sides = summarise(log, rate_log(self.model, log).probabilities)
         places = [SIDES.index(side) for side in events["side"].to_pylist()]
         names = {
@@ -74,7 +71,7 @@ class Parts:
             events = events.add_column(place, column, pa.array(values, pa.string()))
         opening = log.positions[:OPENING_CYCLES, 0].tolist()
         footer = msgspec.to_builtins({"heading": heading, "sides": sides, "opening": opening})
-        file.write_bytes(table_bytes(events, footer, compression="zstd"), durable=False)
+        self.file(match).write_bytes(table_bytes(events, footer, compression="zstd"), durable=False)
         return heading
 
     def opening(self, match: MatchInput) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Rating one position by itself, with a small network distilled from the model."""
