@@ -7,10 +7,18 @@ import sys
 from benchmarks.measuring import Unavailable
 
 NAMES = [
-    *("readers", "nearest", "table1", "scaling", "skeleton_accuracy", "skeleton_training"),
+    *(
+        "readers",
+        "nearest",
+        "kmeans",
+        "table1",
+        "scaling",
+        "skeleton_accuracy",
+        "skeleton_training",
+    ),
     *("pose_readers", "pose_formats", "robustness", "detection"),
     *("networks", "soccer_accuracy", "latency", "live", "throughput", "long_campaign"),
-    *("verdicts", "tuning", "events", "analysis"),
+    *("verdicts", "tuning", "events", "analysis", "positions", "unknown_teams"),
 ]
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

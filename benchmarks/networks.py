@@ -1,7 +1,7 @@
 """The paper's networks beside plain PyTorch loops, on the bundled matches.
 
-Both sides get one process a core and the same batches and number of epochs. Each side's time is
-that of its whole grid, once its processes are up.
+Both sides get one process a core, the same batches and number of epochs, a fused Adam, and for the
+LSTM bfloat16. Each side's time is that of its whole grid, once its processes are up.
 """
 
 import itertools
@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from torch import nn
 
 from benchmarks.measuring import CORES
+from harray.soccer.learning.modules import low_precision
 from harray.soccer.learning.schedule import Schedule
 from harray.soccer.learning.situations import windows
 from harray.soccer.logs.store import MatchStore
@@ -48,7 +49,7 @@ def train_and_validation():
 def plain_loop(network, train, validation, batch, epochs):
     """The least validation L1 loss of any epoch."""
     (inputs, targets), check = ([torch.tensor(a) for a in part] for part in (train, validation))
-    optimiser, errors = torch.optim.Adam(network.parameters(), 0.001), []
+    optimiser, errors = torch.optim.Adam(network.parameters(), 0.001, fused=True), []
     for _ in range(epochs):
         for rows in torch.randperm(len(inputs)).split(batch):
             optimiser.zero_grad()
@@ -65,7 +66,8 @@ class PlainLstm(nn.Module):
         self.lstm, self.output = nn.LSTM(inputs, 512, batch_first=True), nn.Linear(512, inputs)
 
     def forward(self, past):
-        return self.output(self.lstm(past)[0][:, -1])
+        with low_precision(past.device):
+            return self.output(self.lstm(past)[0][:, -1]).float()
 
 
 def dnn_trial(plain, cell):

@@ -38,8 +38,11 @@ def run():
     with scratch() as folder:
         plain = Path(folder, "match.rcg")
         plain.write_bytes(gzip.decompress(packed.read_bytes()))
+        empty = Path(folder, "empty.rcg")
+        empty.write_text("ULG6\n")
         times = fastest(
             9,
+            librcsc_start=lambda: subprocess.run([printer, empty], capture_output=True),
             harray=lambda: read_log(plain),
             librcsc=lambda: subprocess.run([printer, plain], capture_output=True, check=True),
             harray_gzipped=lambda: read_log(packed),
@@ -47,5 +50,5 @@ def run():
         yield {
             "log MB": plain.stat().st_size / 1e6,
             **times,
-            "ratio": times["librcsc"] / times["harray"],
+            "ratio": (times["librcsc"] - times["librcsc_start"]) / times["harray"],
         }

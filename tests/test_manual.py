@@ -4,6 +4,7 @@ import itertools
 import re
 import runpy
 import shutil
+import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -128,3 +129,14 @@ def test_each_job_runs(home, job, printed, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", job.split())
     runpy.run_path(str(ROOT / "jobs" / sys.argv[0]), run_name="__main__")
     assert printed in capsys.readouterr().out
+
+
+def test_the_examples_for_made_up_positions():
+    _, made_up = examples_in("situations.md")
+    open_goal, guarded = run_script(made_up)["ratings"].goal_probability["left"]
+    assert open_goal > 0.9 and open_goal > guarded
+    if not shutil.which("cc"):
+        pytest.skip("needs a compiler")
+    soccer.export("harray_rate.h")
+    (source,) = examples_in("situations.md", "c")
+    subprocess.run(["cc", "-I.", "-Werror", "-c", "-xc", "-"], input=source.encode(), check=True)

@@ -260,7 +260,9 @@ def _demo(record: Demo) -> str:
     parts = {
         "Skeletons: the paper's method": record.skeleton_sweep,
         "Skeletons: a trained model": record.skeleton_model,
+        "Skeletons: four actions to find in a synthetic recording": record.skeleton_detections,
         "Soccer: the paper's method, briefly trained on a few real matches": record.soccer_sweep,
         "Soccer: one of them rated by the shipped model": record.soccer_rating,
+        "Soccer: that match analysed": record.soccer_analysis,
     }
     return "\n\n".join(f"== {title} ==\n\n{_text(part)}" for title, part in parts.items())

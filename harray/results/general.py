@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from harray.results.analysis import Analysis
 from harray.results.base import Record
 from harray.results.situations import RatedMatch, SoccerRun
-from harray.results.skeleton import SkeletonSweep, SkeletonTraining
+from harray.results.skeleton import Detections, SkeletonSweep, SkeletonTraining
 
 
 @dataclass(frozen=True)
@@ -30,5 +31,7 @@ class Demo(Record):
     folder: str
     skeleton_sweep: SkeletonSweep
     skeleton_model: SkeletonTraining
+    skeleton_detections: Detections
     soccer_sweep: SoccerRun
     soccer_rating: RatedMatch
+    soccer_analysis: Analysis

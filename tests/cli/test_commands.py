@@ -54,7 +54,8 @@ def test_the_demo_runs_both_pipelines(ray, tmp_path, capsys):
     assert all(
         word in printed for word in ("synthetic", "Table 1", "Table 2", "Table 3", "Table 5")
     )
-    assert len(list(tmp_path.rglob("*.html"))) == 4
+    assert len(list(tmp_path.rglob("*.html"))) == 6
+    assert all(f"A00{action}" in printed.partition("actions to find")[2] for action in "1234")
     clip = next(tmp_path.rglob("*.skeleton"))
     assert not imported_by("skeleton", "predict", tmp_path / "demo" / "actions.model", clip) & HEAVY
 

@@ -2,6 +2,7 @@
 
 import csv
 import html
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from benchmarks import pose_files
 from harray import skeleton, summary
 from tests.skeleton.clips import labelled
 from tests.skeleton.poses import coco_clips
-from tests.support import write
+from tests.support import HARRAY, write
 
 pytestmark = pytest.mark.usefixtures("ray")
 
@@ -178,3 +179,23 @@ def test_mistakes(refused, home):
     write(home / "other.predictions.csv", "mine")
     assert "already exists" in refused(*train)
     assert "--method detector" in refused("skeleton", "detect", home / "model", home / "poses")
+
+
+def test_files_give_the_model_that_their_data_set_gives(harray, refused, home, tmp_path):
+    sources = (home / "poses", write(tmp_path / "cut.skeleton", "3\n"))
+    options = ("--labels", home / "labels.csv", "--protocol", "split", "-k", "4")
+    # In a process of its own, where no Ray runs.
+    command = [*HARRAY, "skeleton", "train", *sources, *options, "-o", tmp_path / "out" / "model"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "1 of the files were skipped (cut" in done.stdout
+    assert sorted(file.suffix for file in (tmp_path / "out").iterdir()) == ["", ".csv", ".html"]
+    direct, stored = (rows_of(f / "model.predictions.csv") for f in (tmp_path / "out", home))
+    for first, second in zip(direct, stored, strict=True):
+        assert float(first["score_wave"]) == pytest.approx(float(second["score_wave"]), abs=2e-3)
+
+    swept = harray(
+        "skeleton", "sweep", home / "poses", *options, "--levels", "2", "-o", tmp_path / "run"
+    )
+    assert swept["results"][0]["test_clips"] == 9
+    again = ("skeleton", "train", home / "data", *options, "-o", tmp_path / "other")
+    assert "give --labels to `ingest`" in refused(*again)

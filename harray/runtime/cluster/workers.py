@@ -41,7 +41,7 @@ def workers_for(
     seconds: float, address: str | None, output: Location | None, *inputs: Location, **checks: Any
 ) -> Iterator[Workers]:
     """For work of about that many seconds on one core. A Ray that is named or running is used."""
-    is_running = "ray" in sys.modules and sys.modules["ray"].is_initialized()
+    is_running = (ray := sys.modules.get("ray")) and ray.is_initialized()
     is_named = address or os.environ.get("RAY_ADDRESS")
     is_worthwhile = seconds >= 2 * _SECONDS_TO_START_RAY and importlib.util.find_spec("ray")
     if not (is_running or is_named or is_worthwhile):

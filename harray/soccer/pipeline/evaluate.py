@@ -99,7 +99,7 @@ def _figures(group: Sequence[_Scored]) -> GroupScores:
     return GroupScores(
         matches=len(group),
         goals=sum(len(scored.record.goals) for scored in group),
-        expected_goals=round(foreseen / HORIZON, 2),
+        expected_goals=round(float(foreseen) / HORIZON, 2),
         brier_skill=own and own.brier_skill,
         interval=own and own.interval,
         ball_skill=ball and ball.brier_skill,

@@ -1,0 +1,69 @@
+"""`rate_positions` and the exported header on one core, and the skill that they keep.
+
+The matches should be ones that the shipped model was not trained on.
+"""
+
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measuring import external, fastest, scratch
+from harray import soccer
+from harray.soccer.learning.metrics import probability_summary
+from harray.soccer.rating.assessment import goal_tally
+
+CALLER = """
+#include "harray_rate.h"
+#include <stdio.h>
+#include <time.h>
+static harray_object objects[%(count)d][HARRAY_OBJECTS];
+static float chances[%(count)d][2];
+int main(void) {
+    if (!fread(objects, sizeof objects, 1, stdin)) return 1;
+    clock_t began = clock();
+    for (int row = 0; row < %(count)d; row++)
+        for (int side = 0; side < 2; side++)
+            chances[row][side] = harray_rate(objects[row], side).goal_probability;
+    fprintf(stderr, "%%f", (double)(clock() - began) / CLOCKS_PER_SEC);
+    return !fwrite(chances, sizeof chances, 1, stdout);
+}
+"""
+
+
+def through_the_header(positions, velocities, compiler):
+    """Both teams' probabilities, and the microseconds that a position took for both."""
+    with scratch() as folder:
+        soccer.export(f"{folder}/harray_rate.h")
+        Path(folder, "caller").write_text(CALLER % {"count": len(positions)})
+        subprocess.run([*compiler.split(), "caller", "-o", "rate"], cwd=folder, check=True)
+        given = np.concatenate([positions, velocities], axis=2).tobytes()
+        done = subprocess.run(f"{folder}/rate", input=given, capture_output=True, check=True)
+    chances = np.frombuffer(done.stdout, np.float32).reshape(-1, 2)
+    return chances, 1e6 * float(done.stderr) / len(positions)
+
+
+def skill(logs, chances):
+    each = np.split(chances, np.cumsum([len(log.cycles) for log in logs])[:-1])
+    return probability_summary("", np.array([[*map(goal_tally, logs, each)]])).brier_skill
+
+
+def run():
+    files = sorted(external("HARRAY_MATCHES", "a campaign's folder").glob("frames/*.parquet"))
+    logs = [soccer.read_log(file).without_shoot_out() for file in files[:100]]
+    positions = np.concatenate([log.positions for log in logs])
+    velocities = np.concatenate([log.velocities for log in logs])
+    for count in (1, 100, 50_000):
+        some = positions[:count], velocities[:count]
+        (seconds,) = fastest(5, rate=lambda some=some: soccer.rate_positions(*some)).values()
+        yield {"positions": len(some[0]), "rate_positions a second": len(some[0]) / seconds}
+
+    rated = [[*soccer.rate(log)["goal_probability"].values()] for log in logs]
+    whole = skill(logs, np.concatenate(rated, axis=1).T)
+    for compiler in ("cc -O2 -xc", "c++ -O2 -xc++", "c++ -O3 -march=native -xc++"):
+        chances, microseconds = through_the_header(positions, velocities, compiler)
+        yield {
+            "header": compiler,
+            "microseconds for both teams": microseconds,
+            "Brier skill": {"header": skill(logs, chances), "whole model": whole},
+        }
