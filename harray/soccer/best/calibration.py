@@ -7,12 +7,13 @@ from scipy.optimize import brentq, minimize_scalar
 from scipy.special import expit
 
 from harray.runtime.storage.model_file import Arrays
-from harray.soccer.best.evaluator import GOAL, member_outputs
+from harray.soccer.best.evaluator import FORM, GOAL, member_outputs
 from harray.soccer.best.examples import Examples
 from harray.soccer.learning.layers import in_parts
 from harray.soccer.learning.situations import HORIZON
 
-_START_WORTH = 30  # goals; with so many new ones, a model moves half of the way
+# With so many new goals, a model moves half of the way from its start.
+_GOALS_FOR_WEIGHTS, _GOALS_FOR_CALIBRATION = 100, 15
 
 
 def calibrated(weights: Arrays, start: Arrays, train: Examples, validation: Examples) -> Arrays:
@@ -21,17 +22,20 @@ def calibrated(weights: Arrays, start: Arrays, train: Examples, validation: Exam
     if not start:
         return weights | {"calibration": _platt(weights, train, validation)}
     goals = _cycles_before_goals(train, validation) / HORIZON
-    share = goals / (goals + _START_WORTH)
 
-    def blended(new: Arrays) -> Arrays:
+    def blended(new: Arrays, half_way: int) -> Arrays:
+        share = goals / (goals + half_way)
         return {name: (1 - share) * start[name] + share * array for name, array in new.items()}
 
-    weights = weights | blended({n: a for n, a in weights.items() if n.startswith("member")})
-    return weights | blended({"calibration": _platt(weights, train, validation)})
+    networks = {name: array for name, array in weights.items() if name.startswith("member")}
+    weights = weights | blended(networks, _GOALS_FOR_WEIGHTS)
+    return weights | blended(
+        {"calibration": _platt(weights, train, validation)}, _GOALS_FOR_CALIBRATION
+    )
 
 
-def _cycles_before_goals(*parts: Examples) -> int:
-    return sum(int((part.waits[part.real] > 0).sum()) for part in parts)
+def _cycles_before_goals(*parts: Examples) -> float:
+    return sum(float(part.counts[part.real & (part.waits > 0)].sum()) for part in parts)
 
 
 def _platt(weights: Arrays, train: Examples, validation: Examples) -> np.ndarray:
@@ -49,12 +53,14 @@ def _platt(weights: Arrays, train: Examples, validation: Examples) -> np.ndarray
     learnt, checked = (part.counts * part.real for part in (train, validation))
     counts = np.concatenate([learnt, checked]).astype(np.float64)
     goals = _cycles_before_goals(train, validation)
+    by_form = weights[FORM] * np.concatenate([train.forms, validation.forms])
 
     def shift(slope: float) -> float:
-        return float(brentq(lambda value: counts @ expit(slope * odds + value) - goals, -50, 50))
+        moved = slope * odds + by_form
+        return float(brentq(lambda value: counts @ expit(moved + value) - goals, -50, 50))
 
     def cost(slope: float) -> float:
-        moved = slope * odds[-len(unseen) :] + shift(slope)
+        moved = (slope * odds + by_form)[-len(unseen) :] + shift(slope)
         loss = checked @ (np.logaddexp(0, moved) - scores * moved)
         # A window's cycles move together and count as one case, against a prior of no change.
         return float(loss / HORIZON + 10 * (slope - 1) ** 2)

@@ -23,6 +23,7 @@ GOAL, WAIT = 0, slice(1, 1 + HORIZON)  # a network's outputs; any further ones o
 # A goal that is in is no longer to come. A network that must learn so sharp a drop learns to fear
 # the last metres, so a model holds the probability for such frames. Those of 0.2.0 hold none.
 OVER_THE_LINE = "over_the_line"
+FORM = "form"  # the weight of a team's form in the log odds, if a model has one
 
 
 def evaluator_inputs(known: History, future: np.ndarray) -> np.ndarray:
@@ -54,7 +55,9 @@ def standardised(weights: Arrays, inputs: np.ndarray) -> np.ndarray:
     return np.clip((inputs - weights["mean"]) / weights["spread"], -_FURTHEST, _FURTHEST)
 
 
-def evaluate(weights: Arrays, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def evaluate(
+    weights: Arrays, inputs: np.ndarray, forms: np.ndarray | float = 0.0
+) -> tuple[np.ndarray, np.ndarray]:
     """The SituationScore and the goal probability of each row."""
     outputs = member_outputs(weights, inputs).mean(axis=0).astype(np.float64)
     slope, shift = weights["calibration"]
@@ -63,7 +66,7 @@ def evaluate(weights: Arrays, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarra
     # The median is the guess with the least absolute error. Each n is spread over n +- 0.5.
     below = np.clip((0.5 - chances.cumsum(axis=1) + chances) / (chances + 1e-12), 0, 1)
     wait = np.clip(0.5 + below.sum(axis=1), 1, HORIZON)
-    probabilities = sigmoid(np, slope * outputs[:, GOAL] + shift)
+    probabilities = sigmoid(np, slope * outputs[:, GOAL] + shift + weights.get(FORM, 0) * forms)
     if OVER_THE_LINE in weights:
         probabilities[inputs[:, _BALL_X] > GOAL_LINE] = weights[OVER_THE_LINE]
     return HORIZON - wait, probabilities

@@ -15,7 +15,7 @@ from torch import nn
 
 from harray.runtime.storage.model_file import Arrays, prefixed, under
 from harray.soccer.best import names
-from harray.soccer.best.evaluator import GOAL, OVER_THE_LINE, WAIT, standardised
+from harray.soccer.best.evaluator import FORM, GOAL, OVER_THE_LINE, WAIT, standardised
 from harray.soccer.best.examples import LOOKS_AHEAD, Examples
 from harray.soccer.learning.descent import descend
 from harray.soccer.learning.layers import in_parts, new_layers
@@ -65,7 +65,7 @@ class Member(nn.Module):
             )
         outputs = self(self.dropout(batch.inputs.float()))
         goal = nn.functional.binary_cross_entropy_with_logits(
-            outputs[:, GOAL], targets.sum(1).clamp(max=1), batch.counts
+            outputs[:, GOAL] + batch.forms, targets.sum(1).clamp(max=1), batch.counts
         )
         wait = -(batch.counts * (targets * outputs[:, WAIT].log_softmax(1)).sum(1)).mean()
         course = (outputs[:, WAIT.stop :] - batch.course).abs().mean() if self.training else 0
@@ -75,7 +75,7 @@ class Member(nn.Module):
         """The chance of a goal in each n cycles, by its own rating of the later situation."""
         with torch.no_grad():
             later = self(batch.later_inputs.float())
-            chances = later[:, GOAL, None].sigmoid() * later[:, WAIT].softmax(1)
+            chances = (later[:, GOAL] + batch.forms).sigmoid()[:, None] * later[:, WAIT].softmax(1)
             source = torch.arange(HORIZON, device=later.device) - batch.later_by[:, None]
             return chances.gather(1, source.clamp(min=0)) * (source >= 0)
 
@@ -112,13 +112,18 @@ def train_evaluator(
     """The weights of several networks, and their mean validation loss. `start` may be empty."""
     scales = start or _scales(train, design.simulated)
     weights = {"mean": scales["mean"], "spread": scales["spread"], OVER_THE_LINE: np.zeros(1)}
-    errors = []
+    weights[FORM], errors = start.get(FORM, np.zeros(1, np.float32)), []
 
     def scaled(inputs: np.ndarray) -> np.ndarray:
         return in_parts(lambda part: standardised(weights, part).astype(np.float16), inputs)
 
+    # With form's share of the odds given, the networks need not guess who is playing.
     learn, check = (
-        part._replace(inputs=scaled(part.inputs), later_inputs=scaled(part.later_inputs))
+        part._replace(
+            inputs=scaled(part.inputs),
+            later_inputs=scaled(part.later_inputs),
+            forms=weights[FORM] * part.forms,
+        )
         for part in (train, validation)
     )
     for name in (f"member{number}" for number in range(design.members)):

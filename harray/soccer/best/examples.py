@@ -11,6 +11,7 @@ from harray.soccer.best.evaluator import evaluator_inputs
 from harray.soccer.best.open_goals import open_goals
 from harray.soccer.best.reach import GOAL_LINE, GOAL_X
 from harray.soccer.best.simulator import STEPS, examples, simulate
+from harray.soccer.learning.form import forms
 from harray.soccer.learning.history import History, history
 from harray.soccer.learning.situations import UNKNOWN, goal_waits, spell_starts
 from harray.soccer.logs.gamelog import GameLog
@@ -31,6 +32,7 @@ class Examples(NamedTuple):
     counts: np.ndarray  # (N,): how many cycles each stands for, since quiet ones are thinned
     later_inputs: np.ndarray  # (N, inputs): the same view a few cycles on
     later_by: np.ndarray  # (N,): how many; 0 if a goal or a break comes first
+    forms: np.ndarray  # (N,)
     real: np.ndarray  # (N,): False for a made-up scene
 
 
@@ -86,7 +88,8 @@ def _played(
     ball = log.positions[np.minimum(rows[:, None] + LOOKS_AHEAD, ends[:, None]), 0]
     course = _course(np.hypot(GOAL_X - ball[..., 0] * facing[sides, None], ball[..., 1]))
     counts = (1 / chance[kept]).astype(np.float32)
-    return Examples(now, waits[kept], course, counts, later, later_by, np.ones(len(now), bool))
+    own_forms, real = forms(log)[kept].astype(np.float32), np.ones(len(now), bool)
+    return Examples(now, waits[kept], course, counts, later, later_by, own_forms, real)
 
 
 def _open_goals(
@@ -97,7 +100,7 @@ def _open_goals(
     ball, inputs = scenes.known.positions[:, 0, 0], _inputs(scenes.known, simulator)[::2]
     still_to_go = (1 - LOOKS_AHEAD / scenes.waits[:, None]).clip(0)
     course = _course(np.hypot(GOAL_X - ball[:, :1], ball[:, 1:]) * still_to_go)
-    whole = Examples(inputs, waits, course, np.ones(count), inputs, *np.zeros((2, count)))
+    whole = Examples(inputs, waits, course, np.ones(count), inputs, *np.zeros((3, count)))
     return Examples(*(column[scenes.waits <= _LONGEST_RUN] for column in whole))
 
 

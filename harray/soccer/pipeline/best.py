@@ -26,7 +26,7 @@ from harray.soccer.rating.models import Model
 BEST, ABLATED = "best", "without simulation"
 SIMULATOR = {"width": 192, "units": 32, "learning_rate": 0.006, "epochs": 4.0}
 EVALUATOR = {"width": 192, "dropout": 0.05, "learning_rate": 0.006, "epochs": 4.0, "members": 4}
-CONTINUED = {"learning_rate": 0.002}  # for an evaluator that goes on from another
+CONTINUED = {"learning_rate": 0.001}  # for an evaluator that goes on from another
 POSITIONS = {"learning_rate": 0.0003, "epochs": 4.0}
 GRIDS: dict[str, Mapping[str, Sequence[float]]] = {
     "simulator": {"width": (128, 192), "units": (16, 32), "learning_rate": (0.003, 0.006)},

@@ -32,7 +32,7 @@ def lessons(
     log: GameLog, model: Model, thinning: float, variations: int, random: np.random.Generator
 ) -> Lessons:
     """Dangerous positions are drawn most often, each with `variations` of it."""
-    ratings = rate_log(model, log)
+    ratings = rate_log(model, log, by_form=False)
     chance = thinning * np.sqrt(4 * ratings.probabilities).clip(_LEAST_KEPT, 1)
     chance[0, 0] = 1  # so that even the shortest log gives one
     rows, sides = np.nonzero(random.random(chance.shape) < chance)

@@ -34,8 +34,8 @@ class ExpectedGoals:
         return ExpectedGoals(model, model.checksum())
 
     def of(self, log: GameLog) -> list[float]:
-        """Left, right."""
-        ratings = rate_log(self.model, log.without_shoot_out())
+        """Left, right. Form would bring back the luck of the real goals."""
+        ratings = rate_log(self.model, log.without_shoot_out(), by_form=False)
         return expected_goals(ratings.probabilities).round(3).tolist()
 
     def entry(self, log: GameLog) -> dict[str, Any]:

@@ -44,13 +44,14 @@ class Model:
     columns: np.ndarray | slice = field(default_factory=lambda: slice(None))  # `best`'s inputs
 
     @one_thread()
-    def rate(self, known: History) -> Ratings:
+    def rate(self, known: History, forms: np.ndarray | float = 0.0) -> Ratings:
+        """`forms` is (N, 2 teams); without it, the teams are taken to be as usual."""
         simulator, judge = under("simulator", self.arrays), under("evaluator", self.arrays)
         if self.method == "paper":
             return _fosse(simulator, judge, self.arrays["ball_table"], known)
         future = simulate(simulator, known)
         inputs = evaluator.evaluator_inputs(known, future)[:, self.columns]
-        scores, chances = evaluator.evaluate(judge, inputs)
+        scores, chances = evaluator.evaluate(judge, inputs, np.ravel(forms))
         return Ratings(scores.reshape(-1, 2), chances.reshape(-1, 2), future[:, -1])
 
     def description(self) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from harray.runtime.storage.locations import Where
+from harray.soccer.learning.form import form, forms, scored_between
 from harray.soccer.learning.history import LAGS, history
 from harray.soccer.logs.gamelog import GameLog
 from harray.soccer.pitch import OBJECTS, SIDES
@@ -40,6 +41,7 @@ class Rater:
         self.model = model if isinstance(model, Model) else Model.load(model)
         self._recent: deque[tuple[int, Frame]] = deque(maxlen=int(LAGS[-1]) + 1)
         self._latest: Rating | None = None
+        self._first_cycle, self._goals = 0, np.zeros(len(SIDES))
         # Loading the compiled kernels takes longer than a cycle, so it is done before the match.
         self.update(0, np.zeros((OBJECTS, 2)), np.zeros((OBJECTS, 2)))
         self.reset()
@@ -65,6 +67,10 @@ class Rater:
             if all(map(np.array_equal, frame, first)):
                 return self._latest
             return self._rating([*past, (cycle, frame)])
+        if self._recent:
+            self._goals += scored_between(self._recent[-1][1].positions[0], frame.positions[0])
+        else:
+            self._first_cycle, self._goals = cycle, np.zeros(len(SIDES))
         self._recent.append((cycle, frame))
         self._latest = self._rating([*self._recent])
         return self._latest
@@ -73,15 +79,19 @@ class Rater:
         columns = zip(*((cycle, *frame) for cycle, frame in recent), strict=True)
         cycles, positions, velocities, on_pitch = map(np.array, columns)
         last = np.array([len(recent) - 1])
-        rated = self.model.rate(history(cycles, positions, velocities, on_pitch, last))
+        known = history(cycles, positions, velocities, on_pitch, last)
+        rated = self.model.rate(known, form(self._goals, cycles[-1] - self._first_cycle))
         scores, chances = (dict(zip(SIDES, pair[0].tolist(), strict=True)) for pair in rated[:2])
         return Rating(int(cycles[-1]), scores, chances, rated.predicted[0])
 
 
-def rate_log(model: Model, log: GameLog, rows: np.ndarray | None = None) -> Ratings:
-    """Of every cycle, or of those in `rows`."""
+def rate_log(
+    model: Model, log: GameLog, rows: np.ndarray | None = None, *, by_form: bool = True
+) -> Ratings:
+    """Of every cycle, or of those in `rows`. Without `by_form`, the goals so far change nothing."""
     rows = np.arange(len(log.cycles)) if rows is None else rows
     frames = log.cycles, log.positions, log.velocities, log.present
     batches = np.array_split(rows, -(-len(rows) // _CYCLES_AT_A_TIME))
-    parts = [model.rate(history(*frames, batch)) for batch in batches]
+    teams = forms(log) * by_form
+    parts = [model.rate(history(*frames, batch), teams[batch]) for batch in batches]
     return Ratings(*map(np.concatenate, zip(*parts, strict=True)))
