@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# Ray has no build for Python 3.15 yet.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: install demo test check long-test fuzz bench
@@ -7,7 +8,6 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet torch==2.13.0 || echo "No torch 2.13.0 for this system; taking another."
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
 

@@ -25,7 +25,7 @@ available_node_types:
     resources: {CPU: 0} # the driver runs here, and the work elsewhere
     node_config:
       InstanceType: m7i.xlarge
-      ImageId: &image ami-EDIT # Ubuntu 24.04 in your region
+      ImageId: &image ami-EDIT # Ubuntu 26.04, for its Python 3.14, in your region
       BlockDeviceMappings: &disk
         - {DeviceName: /dev/sda1, Ebs: {VolumeSize: 100, VolumeType: gp3}}
       # Ray's default profile cannot start a worker that has a profile of its own.
@@ -46,7 +46,7 @@ available_node_types:
     resources: {}
     node_config:
       InstanceType: g6.2xlarge
-      ImageId: ami-EDIT # Ubuntu 24.04 with NVIDIA's driver
+      ImageId: ami-EDIT # Ubuntu 26.04 with NVIDIA's driver
       BlockDeviceMappings: *disk
       InstanceMarketOptions: {MarketType: spot}
       IamInstanceProfile: *bucket_access
@@ -59,7 +59,7 @@ file_mounts:
   ~/robocup: ~/robocup # EDIT: the server, the teams and their libraries, made for the nodes' system
 rsync_exclude: ["**/__pycache__"]
 
-# Ubuntu 24.04 denies the user namespaces that give each match a network of its own.
+# Ubuntu denies the user namespaces that give each match a network of its own.
 initialization_commands:
   - >-
     echo kernel.apparmor_restrict_unprivileged_userns=0 | sudo tee /etc/sysctl.d/60-harray.conf &&

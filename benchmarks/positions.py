@@ -45,7 +45,9 @@ def through_the_header(positions, velocities, compiler):
 
 def skill(logs, chances):
     each = np.split(chances, np.cumsum([len(log.cycles) for log in logs])[:-1])
-    return probability_summary("", np.array([[*map(goal_tally, logs, each)]])).brier_skill
+    return probability_summary(
+        "", np.array([[*map(goal_tally, logs, each, strict=True)]])
+    ).brier_skill
 
 
 def run():

@@ -1,7 +1,5 @@
 """Both pipelines, small: skeletons on synthetic clips, soccer on the bundled real matches."""
 
-from __future__ import annotations
-
 import io
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What works and what is missing, on this machine or on each node of a cluster."""
 
-from __future__ import annotations
-
 import os
 import secrets
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """The two methods that each pipeline offers."""
 
-from __future__ import annotations
-
 from harray.errors import InputError
 
 METHODS = ("paper", "best")

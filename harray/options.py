@@ -1,7 +1,5 @@
 """Options of the Python functions, taken in each form that the command line suggests."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any

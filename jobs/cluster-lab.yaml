@@ -1,5 +1,5 @@
 # A lab's own machines. Run `ray up jobs/cluster-lab.yaml` from the checkout's top folder.
-# Each machine needs SSH access, Python 3.11 or later and a C++ compiler. See docs/cluster.md.
+# Each machine needs SSH access, Python 3.14 and a C++ compiler. See docs/cluster.md.
 cluster_name: harray-lab
 auth_mode: token
 
@@ -29,7 +29,7 @@ initialization_commands:
 # before each command, whichever profile the login shell has read.
 setup_commands:
   - >-
-    venv=~/harray-node/venv-$(hostname) && python3 -m venv $venv &&
+    venv=~/harray-node/venv-$(hostname) && python3.14 -m venv $venv &&
     $venv/bin/pip install ~/harray-node/source &&
     $venv/bin/pip install --force-reinstall --no-deps ~/harray-node/source
   - >-

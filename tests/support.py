@@ -25,7 +25,7 @@ def require_namespaces():
     command = ["unshare", "--user", "--map-root-user", "--net", "ip", "link", "set", "lo", "up"]
     try:
         subprocess.run(command, check=True, capture_output=True)
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         pytest.skip("needs Linux user and network namespaces, and the ip command")
 
 

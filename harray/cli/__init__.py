@@ -1,7 +1,5 @@
 """The `harray` command. It parses arguments, calls one function and prints the result."""
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import io

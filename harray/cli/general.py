@@ -1,7 +1,5 @@
 """`harray demo` and `harray doctor`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 
 from harray.cli.options import Commands, Result, add_command, add_open_ports, given

@@ -1,16 +1,13 @@
 """The parts that commands share."""
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Callable, Mapping
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from harray.errors import InputError
 from harray.methods import METHODS
 from harray.runtime.environment import variables
 
-Item = TypeVar("Item")
 Result = Mapping[str, Any]  # see harray.results, which `--help` does not import
 Commands = Any  # argparse does not publish the type of `add_subparsers`
 # For a command that uses one thread. OpenBLAS starts its others as it loads, and they spin.
@@ -64,7 +61,7 @@ def seed_number(text: str) -> int:
     return int(text)
 
 
-def list_of(item: Callable[[str], Item]) -> Callable[[str], list[Item]]:
+def list_of[Item](item: Callable[[str], Item]) -> Callable[[str], list[Item]]:
     """An argument type for values with commas between them."""
 
     def parse(text: str) -> list[Item]:

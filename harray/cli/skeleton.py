@@ -1,7 +1,5 @@
 """`harray skeleton ...`: the commands that make data sets and models."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """`harray skeleton ...`: the commands that use a model."""
 
-from __future__ import annotations
-
 import json
 import sys
 from argparse import ArgumentParser, Namespace

@@ -1,7 +1,5 @@
 """`harray soccer ...`"""
 
-from __future__ import annotations
-
 from harray.cli import soccer_analysis, soccer_matches, soccer_models, soccer_trials
 from harray.cli.options import Commands
 

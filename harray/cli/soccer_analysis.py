@@ -1,7 +1,5 @@
 """`harray soccer analyze`, `events` and `tracking`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 
 from harray import soccer

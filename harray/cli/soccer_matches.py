@@ -1,7 +1,5 @@
 """`harray soccer play`, `ingest` and `stats`."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from typing import Any
 

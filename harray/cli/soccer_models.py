@@ -1,7 +1,5 @@
 """`harray soccer sweep`, `train`, `evaluate`, `rate`, `live` and `export`."""
 
-from __future__ import annotations
-
 import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """`harray soccer league`, `compare` and `tune`."""
 
-from __future__ import annotations
-
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from harray import soccer

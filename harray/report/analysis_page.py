@@ -1,7 +1,5 @@
 """The report of a match analysis."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from harray.report import analysis_tables

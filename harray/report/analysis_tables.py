@@ -1,7 +1,5 @@
 """The finding and the tables of a match analysis."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from harray.report.table import Table, note_lines

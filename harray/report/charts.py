@@ -1,8 +1,6 @@
 """The reports' charts. A page draws their lines in SVG and sets their words as ordinary text, which
 keeps its size on a narrow screen."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Cycles of a match, packed for the viewer in a page."""
 
-from __future__ import annotations
-
 import base64
 from dataclasses import asdict, dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Self-contained pages, from the templates. Every value is escaped unless it is `Markup`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 from typing import Any

@@ -1,7 +1,5 @@
 """The tables and lines of `rate`, `live` and `evaluate`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

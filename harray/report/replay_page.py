@@ -1,7 +1,5 @@
 """A match's replay: the pitch, its goals and chances, and both teams' curves."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from harray.report.charts import LineChart, Series

@@ -1,7 +1,5 @@
 """What a soccer sweep or training found, in a sentence or two."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from harray.results.situations import SHIPPED, ErrorRow, SoccerRun

@@ -1,7 +1,5 @@
 """The report of a soccer sweep or model."""
 
-from __future__ import annotations
-
 from harray.report import soccer_tables
 from harray.report.charts import COLOURS, LineChart, Series
 from harray.report.pages import page

@@ -1,7 +1,5 @@
 """The tables of a soccer sweep, and of a campaign's results."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from harray.report.table import Glossary, Table, bounds, note_lines, percent

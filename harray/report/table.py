@@ -1,7 +1,5 @@
 """A table of text, defined once and shown on a terminal or in a page."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Each command's result as it is printed."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import singledispatch

@@ -1,7 +1,5 @@
 """The page of `detect`: each recording's timeline, with its moving skeletons."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

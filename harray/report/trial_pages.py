@@ -1,7 +1,5 @@
 """The reports of a league, a comparison and a tuning."""
 
-from __future__ import annotations
-
 import posixpath
 
 from harray.report import soccer_tables, trial_tables

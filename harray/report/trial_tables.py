@@ -1,7 +1,5 @@
 """The findings and tables of a league, a comparison and a tuning."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from harray.report.table import Table, bounds, note_lines

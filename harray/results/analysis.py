@@ -1,7 +1,5 @@
 """The results of `harray soccer analyze`, `events` and `tracking`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from harray.results.base import Record, Skipped

@@ -1,7 +1,5 @@
 """What the records of several commands share."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, ClassVar
 

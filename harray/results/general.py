@@ -1,7 +1,5 @@
 """The results of `harray doctor` and `harray demo`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from harray.results.analysis import Analysis

@@ -1,17 +1,13 @@
 """Records as JSON, which is what `--json` prints, results.json holds and the functions return."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import msgspec
 
 from harray.errors import InputError
 from harray.results import analysis, general, matches, situations, skeleton, trials
 from harray.results.base import Record
-
-Kind = TypeVar("Kind", bound=Record)
 
 _KINDS: tuple[type[Record], ...] = (
     *(skeleton.WrittenClips, skeleton.StoredClips, skeleton.Predictions),
@@ -41,7 +37,7 @@ def from_json(document: Mapping[str, Any]) -> Any:
     raise InputError("this is no result of a harray command: it does not name its kind")
 
 
-class Result(dict[str, Any], Generic[Kind]):
+class Result[Kind: Record](dict[str, Any]):
     """A command's result as a dictionary. `record` has the same with types."""
 
     def __init__(self, record: Kind) -> None:

@@ -1,7 +1,5 @@
 """The results of `harray soccer sweep`, `train`, `evaluate`, `rate` and `export`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from harray.results.base import Record, RunRecord, Skipped

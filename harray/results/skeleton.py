@@ -1,7 +1,5 @@
 """The results of `harray skeleton`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from harray.results.base import Record, RunRecord, Skipped

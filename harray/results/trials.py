@@ -1,7 +1,5 @@
 """The results of `harray soccer league`, `compare` and `tune`. Intervals are at 95%."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from harray.results.base import Record

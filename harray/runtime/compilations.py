@@ -1,7 +1,5 @@
 """When a process of this user on this machine last compiled a kernel, for progress to tell."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import stat

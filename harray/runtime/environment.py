@@ -1,7 +1,5 @@
 """Environment variables that hold for one block."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """Progress and time left, on stderr."""
 
-from __future__ import annotations
-
 import sys
 import threading
 import time

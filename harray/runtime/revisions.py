@@ -1,7 +1,5 @@
 """Names for the state of harray's own code, so that nothing is reused once its maker changed."""
 
-from __future__ import annotations
-
 import ast
 import hashlib
 import json

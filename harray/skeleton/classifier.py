@@ -1,7 +1,5 @@
 """Both methods as a scikit-learn estimator. It needs no Ray."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

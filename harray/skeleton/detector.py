@@ -1,7 +1,5 @@
 """Finding actions in untrimmed recordings, as an estimator. It needs no Ray."""
 
-from __future__ import annotations
-
 import operator
 import warnings
 from collections.abc import Iterable, Sequence

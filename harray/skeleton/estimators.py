@@ -1,7 +1,5 @@
 """What the classifier and the detector share as scikit-learn estimators."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any

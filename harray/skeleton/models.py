@@ -1,7 +1,5 @@
 """A trained model of either method, as users use and store it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """From labels to a trained recogniser, for the estimator and for `train` alike."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial

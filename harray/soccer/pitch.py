@@ -1,7 +1,5 @@
 """Who is on the pitch, in the order that every array has them."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 import numpy as np

@@ -62,12 +62,12 @@ def test_user_namespaces_are_allowed(file):
 
 
 def test_lab_machines_that_share_a_home_each_find_their_own_ray(tmp_path):
-    """The commands run as Ray runs them, with stand-ins for `python3 -m venv` and `hostname`."""
+    """The commands run as Ray runs them, with stand-ins for `python3.14` and `hostname`."""
     home, tools, config = tmp_path / "home", tmp_path / "tools", launcher(LAUNCHERS[1])
     write(home / ".bash_profile", f"PATH={tools}:$PATH\n")
     write_script(tools / "hostname", "echo $MACHINE")
     make = 'mkdir -p "$3/bin"; for name in pip ray; do ln -sf /bin/true "$3/bin/$name"; done'
-    write_script(tools / "python3", make)
+    write_script(tools / "python3.14", make)
 
     def run(machine, command):
         environment = {"HOME": str(home), "PATH": os.defpath, "MACHINE": machine}

@@ -47,7 +47,7 @@ def test_ridge_agrees_with_scikit_learn(in_memory, spread, monkeypatch):
     classes, folds = random.integers(3, size=120), np.arange(120) % 5
     weights = random.lognormal(0, spread, 120)
     columns = (np.split(column, 6) for column in (features, classes, folds, weights))
-    linear, held = ridge.fit_ridge(map(ridge.Batch, *columns), 120, 3, c=0.1)
+    linear, held = ridge.fit_ridge(map(ridge.Batch, *columns, strict=True), 120, 3, c=0.1)
 
     def reference(rows):
         sizes = np.bincount(classes[rows])

@@ -31,7 +31,9 @@ def detector():
 
 def streamed(detector, frames, times=None):
     stream = detector.stream()
-    updates = map(stream.update, frames, [None] * len(frames) if times is None else times)
+    updates = map(
+        stream.update, frames, [None] * len(frames) if times is None else times, strict=True
+    )
     return [event for events in updates for event in events] + stream.close()
 
 

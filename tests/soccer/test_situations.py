@@ -119,7 +119,9 @@ def test_probability_figures_agree_with_scikit_learn():
     chances = random.beta(0.2, 3, (5, 4000))
     scored = random.random(chances.shape) < chances
     found = dataclasses.asdict(
-        probability_summary("", np.array([list(map(probability_tally, chances, scored))]))
+        probability_summary(
+            "", np.array([list(map(probability_tally, chances, scored, strict=True))])
+        )
     )
     pair = scored.ravel(), chances.ravel()
     assert found["brier_skill"] == pytest.approx(1 - metrics.brier_score_loss(*pair) / scored.var())

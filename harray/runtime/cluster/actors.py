@@ -1,7 +1,5 @@
 """A Ray Data stage of actors that grows with the cluster, for rows that take minutes each."""
 
-from __future__ import annotations
-
 import dataclasses
 import inspect
 import threading

@@ -1,20 +1,15 @@
 """What each node of the cluster can see and do."""
 
-from __future__ import annotations
-
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 from harray.errors import HarrayError, InputError
 from harray.runtime.cluster.session import is_private
 from harray.runtime.progress import say
 from harray.runtime.revisions import revision
 from harray.runtime.storage.locations import Location
-
-Answer = TypeVar("Answer")
 
 NODE_ID_LABEL = "ray.io/node-id"
 _CPUS_TO_COME = 256
@@ -89,14 +84,14 @@ def gpu_share() -> float:
     return 0.25 if any(node.gpus and node.cpus for node in live_nodes()) else 0
 
 
-def _answer(question: Callable[[], Answer]) -> Answer | HarrayError:
+def _answer[Answer](question: Callable[[], Answer]) -> Answer | HarrayError:
     try:
         return question()
     except (HarrayError, OSError) as error:
         return InputError(str(error))
 
 
-def ask_nodes(
+def ask_nodes[Answer](
     question: Callable[[], Answer], nodes: Sequence[Node] | None = None
 ) -> dict[Node, Answer | HarrayError]:
     """Call `question` once on each of `nodes`, or of all. A refusal is returned as an answer."""
@@ -126,7 +121,7 @@ def _size(file: Location) -> int | None:
     return found.size if (found := file.info()) else None
 
 
-def _require_agreement(question: Callable[[], Answer], problem: str, remedy: str) -> None:
+def _require_agreement[Answer](question: Callable[[], Answer], problem: str, remedy: str) -> None:
     expected = question()
     if others := {node.address for node, a in ask_nodes(question).items() if a != expected}:
         raise InputError(f"{problem} node {', '.join(sorted(others))}; {remedy}")

@@ -1,8 +1,6 @@
 """Keeping a private Ray on this machine. Ray has no options for that, so this module, and no
 other, reaches into its internals."""
 
-from __future__ import annotations
-
 import contextlib
 import importlib
 import logging

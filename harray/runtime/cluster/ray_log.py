@@ -1,7 +1,5 @@
 """A private folder for Ray's own messages, which is kept only if they explain a failure."""
 
-from __future__ import annotations
-
 import contextlib
 import logging
 import os

@@ -1,7 +1,5 @@
 """Connecting to a cluster, or starting a private Ray that stays on this machine."""
 
-from __future__ import annotations
-
 import contextlib
 import logging
 import os

@@ -4,8 +4,6 @@ A stage's last step stores its work and gives a short account of it, so bulk dat
 through the driver, and a shard that Ray repeats does no harm.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 

@@ -1,12 +1,10 @@
 """Plain Ray tasks, for work that is no stream of rows."""
 
-from __future__ import annotations
-
 import contextlib
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -14,19 +12,16 @@ from harray.runtime.cluster.nodes import planned_cpus, reserved_cpus
 from harray.runtime.cluster.ray_log import ray_failures
 from harray.runtime.progress import Progress
 
-Unit = TypeVar("Unit")
-Outcome = TypeVar("Outcome")
-
 _MOST_SHARES, _TASKS_FOR_A_CPU = 256, 2
 
 
-def _run(work: Callable[[Unit], Outcome], unit: Unit, cpus: int) -> Outcome:
+def _run[Unit, Outcome](work: Callable[[Unit], Outcome], unit: Unit, cpus: int) -> Outcome:
     # A worker that began with one CPU keeps its one BLAS thread unless it is told.
     with threadpool_limits(cpus) if cpus > 1 else contextlib.nullcontext():
         return work(unit)
 
 
-def map_tasks(
+def map_tasks[Unit, Outcome](
     work: Callable[[Unit], Outcome], units: Sequence[Unit], title: str, cpus: int = 1
 ) -> list[Outcome]:
     """Run `work` on each unit as a task, spread over the nodes. Outcomes keep the units' order."""
@@ -53,7 +48,7 @@ def map_tasks(
     return outcomes
 
 
-def map_in_shares(
+def map_in_shares[Unit, Outcome](
     work: Callable[[Unit], Outcome], units: Sequence[Unit], title: str
 ) -> list[Outcome]:
     """As `map_tasks`, for units that are too many and too quick to get a task each."""
@@ -62,5 +57,5 @@ def map_in_shares(
     return [each for share in map_tasks(partial(_each, work), shares, title) for each in share]
 
 
-def _each(work: Callable[[Unit], Outcome], units: Sequence[Unit]) -> list[Outcome]:
+def _each[Unit, Outcome](work: Callable[[Unit], Outcome], units: Sequence[Unit]) -> list[Outcome]:
     return [work(unit) for unit in units]

@@ -1,7 +1,5 @@
 """Work that is done on Ray, or in this process where it takes less time than starting Ray."""
 
-from __future__ import annotations
-
 import contextlib
 import importlib.util
 import os
@@ -12,7 +10,7 @@ from typing import Any
 
 from harray.runtime.cluster.nodes import require_cluster
 from harray.runtime.cluster.session import connect
-from harray.runtime.cluster.tasks import Outcome, Unit, map_in_shares
+from harray.runtime.cluster.tasks import map_in_shares
 from harray.runtime.progress import Progress
 from harray.runtime.storage.locations import Location
 
@@ -23,7 +21,7 @@ _SECONDS_TO_START_RAY = 6
 class Workers:
     on_ray: bool
 
-    def map(
+    def map[Unit, Outcome](
         self, work: Callable[[Unit], Outcome], units: Sequence[Unit], title: str
     ) -> list[Outcome]:
         if self.on_ray:

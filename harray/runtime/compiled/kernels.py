@@ -1,12 +1,10 @@
 """Compiling with Numba."""
 
-from __future__ import annotations
-
 import contextlib
 import fcntl
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.compiler_lock import global_compiler_lock
@@ -14,10 +12,8 @@ from numba.core.compiler_lock import global_compiler_lock
 from harray.runtime.compilations import mark_compilation, private_folder
 from harray.runtime.revisions import source_stamp
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(**options: Any) -> Callable[[Function], Function]:
+def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     """Compile a function on first use, and keep the machine code for later processes."""
 
     def compile_lazily(function: Function) -> Function:

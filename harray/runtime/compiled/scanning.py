@@ -3,8 +3,6 @@
 Every scanner takes the end of the readable range, and never reads at or past it.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -3,8 +3,6 @@
 BLAS's other threads gain little on them, and spin while they wait, worst on a busy machine.
 """
 
-from __future__ import annotations
-
 import contextlib
 import threading
 from collections.abc import Iterator

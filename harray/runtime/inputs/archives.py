@@ -1,7 +1,5 @@
 """Zip and tar archives, whose members a worker reads without unpacking the rest."""
 
-from __future__ import annotations
-
 import lzma
 import re
 import secrets
@@ -46,7 +44,7 @@ class Member(NamedTuple):
                 content = file.read_at(size, self.offset + _LOCAL_HEADER.size + skip)
             if self.method == zipfile.ZIP_DEFLATED:
                 content = isal_zlib.decompressobj(wbits=-15).decompress(content, self.size + 1)
-        except (struct.error, isal_zlib.error):
+        except struct.error, isal_zlib.error:
             content = b"?"
         if len(content) != self.size or isal_zlib.crc32(content) != self.checksum:
             raise InputError(f"damaged inside {self.archive.name}; download the zip again")

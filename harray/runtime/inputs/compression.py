@@ -1,7 +1,5 @@
 """Files packed with gzip, xz or bzip2."""
 
-from __future__ import annotations
-
 import bz2
 import lzma
 from collections.abc import Callable

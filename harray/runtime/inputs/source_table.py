@@ -1,7 +1,5 @@
 """Input files as the rows of a table, for a Ray Data stage to parse."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 

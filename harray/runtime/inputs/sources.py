@@ -1,7 +1,5 @@
 """Finding input files in folders and archives, and naming them so that no two are confused."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import posixpath

@@ -1,7 +1,5 @@
 """Small tables of text, as spreadsheets save them."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,7 +1,5 @@
 """Grids and searches as Ray Tune experiments, kept in the run's `tune` folder."""
 
-from __future__ import annotations
-
 import contextlib
 import copy
 import importlib

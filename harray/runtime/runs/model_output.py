@@ -1,7 +1,5 @@
 """Where `train` puts a model: the file, its report beside it, and a hidden run meanwhile."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A run's folder, and the work that it keeps for resuming."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import platform

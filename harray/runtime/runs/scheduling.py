@@ -4,8 +4,6 @@ Tune gives it to the oldest, and ends the actor that it was starting for that tr
 come free faster than one starts, a node that joins then never gets to work.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What Ray Tune is to search, and how."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from numbers import Integral

@@ -1,12 +1,10 @@
 """A sweep's results.json, report and model. They cover every grid that the folder was asked for,
 and whatever they cannot take over from the files before them is kept in `earlier/`."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from harray.results.base import RunRecord
 from harray.results.records import as_json
@@ -17,7 +15,6 @@ from harray.runtime.storage.results import REPORT, RESULTS, keep_earlier
 from harray.runtime.storage.sealed import as_stored, read_sealed, write_sealed
 
 Document = dict[str, Any]
-Sweep = TypeVar("Sweep", bound=RunRecord)
 
 MODEL, PREDICTIONS = "model.safetensors", "predictions.csv"
 
@@ -34,7 +31,7 @@ class SweepResults:
         earlier = self._earlier.get("grids", [])
         return earlier if as_stored(grid) in earlier else [*earlier, as_stored(grid)]
 
-    def write(
+    def write[Sweep: RunRecord](
         self,
         record: Sweep,
         grids: Sequence[Document],

@@ -1,7 +1,5 @@
 """The function that Ray Tune runs for each trial, on a worker."""
 
-from __future__ import annotations
-
 import json
 import math
 import tempfile

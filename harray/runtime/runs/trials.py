@@ -1,7 +1,5 @@
 """A run's finished trials. Each is known by its settings, so any grid or search can reuse it."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -5,8 +5,6 @@ both find themselves alone. A holder renews its file every few seconds. A claim 
 its process is gone from this machine, and else once it has not been renewed for `LAPSE_SECONDS`.
 """
 
-from __future__ import annotations
-
 import _thread
 import contextlib
 import os

@@ -1,7 +1,5 @@
 """Output folders: each says what it holds, so that nothing is mixed in or overwritten."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 import time

@@ -1,7 +1,5 @@
 """Paths and URIs behind one interface, with writes that appear whole or not at all."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import json
@@ -15,16 +13,13 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
 from pyarrow import fs as arrow_fs
 
 from harray.errors import InputError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 DRAFT_SUFFIX = ".draft"
 _REMOTE_THREADS, _SMALL_BYTES = 16, 64 << 10
@@ -247,7 +242,7 @@ PLACES = (str, os.PathLike, Location)  # the same, for `isinstance`
 def _local_info(path: str) -> Info | None:
     try:
         found = os.stat(path)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
     return Info(stat.S_ISDIR(found.st_mode), found.st_size, found.st_mtime_ns)
 
@@ -278,7 +273,7 @@ def _link_once(draft: str, path: str) -> bool:
     return True
 
 
-def read_each(
+def read_each[Item, Result](
     folder: Location, read: Callable[[Item], Result], items: Iterable[Item]
 ) -> list[Result]:
     """For many small reads in `folder`, each of which would wait its turn on a network."""

@@ -1,7 +1,5 @@
 """A model as one safetensors file: arrays, a JSON description, a format version and a checksum."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -35,7 +33,7 @@ def unpack(content: bytes) -> tuple[Arrays, str] | None:
         length = int.from_bytes(content[:_LENGTH_BYTES], "little")
         metadata = json.loads(content[_LENGTH_BYTES : _LENGTH_BYTES + length])["__metadata__"]
         whole = metadata["crc32"] == checksum(metadata["harray"], arrays)
-    except (safetensors.SafetensorError, json.JSONDecodeError, KeyError, TypeError):
+    except safetensors.SafetensorError, json.JSONDecodeError, KeyError, TypeError:
         return None
     return (arrays, metadata["harray"]) if whole else None
 

@@ -1,8 +1,6 @@
 """Files that the user names as outputs. None replaces an input, another output, or a file that
 another command made."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re

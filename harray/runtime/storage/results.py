@@ -1,11 +1,10 @@
 """A folder's results.json and report. Those of another subject are kept in `earlier/`."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 
-from harray.results.records import Kind, as_json
+from harray.results.base import Record
+from harray.results.records import as_json
 from harray.runtime.progress import say
 from harray.runtime.storage.locations import Location, digest
 from harray.runtime.storage.sealed import read_sealed, write_sealed
@@ -23,7 +22,7 @@ def keep_earlier(folder: Location, *names: str) -> None:
         say(f"the results that were here before are kept in {kept}")
 
 
-def publish_results(folder: Location, record: Kind, subject: str, page: str) -> Kind:
+def publish_results[Kind: Record](folder: Location, record: Kind, subject: str, page: str) -> Kind:
     """Returns the record with its report's path."""
     if (read_sealed(folder / RESULTS) or {}).get("subject") != subject:
         keep_earlier(folder, RESULTS, REPORT)

@@ -1,7 +1,5 @@
 """Arrays that one stage of a run leaves for the next, and that a resumed run finds again."""
 
-from __future__ import annotations
-
 from harray.errors import Damaged
 from harray.runtime.storage.locations import Location
 from harray.runtime.storage.model_file import Arrays, pack, unpack

@@ -1,7 +1,5 @@
 """JSON files that carry a checksum of themselves."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 
@@ -26,7 +24,7 @@ def read_sealed(file: Location) -> dict[str, Any] | None:
         return None
     try:
         record = json.loads(file.read_bytes())
-    except (json.JSONDecodeError, UnicodeDecodeError):
+    except json.JSONDecodeError, UnicodeDecodeError:
         return None
     if not isinstance(record, dict):
         return None

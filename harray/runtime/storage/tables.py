@@ -1,7 +1,5 @@
 """Parquet files, and NumPy arrays as their columns."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """`detect`: the actions in recordings, and the table and the page that it writes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import asdict, fields
 

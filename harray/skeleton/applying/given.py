@@ -1,7 +1,5 @@
 """The recordings that `predict` and `detect` are given, in the joints of their model."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple

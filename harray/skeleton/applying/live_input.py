@@ -1,7 +1,5 @@
 """`live`: a frame for each line of text, and the events as they come."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass

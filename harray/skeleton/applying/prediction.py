@@ -1,7 +1,5 @@
 """Labelling clips with a trained model. It needs neither Ray nor scikit-learn."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 import numpy as np

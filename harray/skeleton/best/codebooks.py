@@ -1,7 +1,5 @@
 """Small codebooks, one for each body part and stream, and what a clip leaves in each."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 

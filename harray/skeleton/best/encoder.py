@@ -1,7 +1,5 @@
 """`best`'s features: a clip's people through every part's codebooks, as one vector."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A trained model of `best`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

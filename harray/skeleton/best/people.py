@@ -3,8 +3,6 @@
 Nothing here uses a label, and a body is never dropped for lying down.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -4,8 +4,6 @@ Its features are dense, and LIBLINEAR would hold them at 16 bytes each. Here man
 through a matrix of features by features, and few are solved as a matrix of clips by clips.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 

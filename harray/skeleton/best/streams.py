@@ -3,8 +3,6 @@
 A stream is a list of measures, each (clips, steps, joints, values), which share a codebook.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel

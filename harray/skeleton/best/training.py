@@ -1,7 +1,5 @@
 """`best`'s sequence: codebooks from a sample, features for every clip, and ridge regression."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 

@@ -1,7 +1,5 @@
 """A recording as one row for each body in each frame, which is how every later step takes it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

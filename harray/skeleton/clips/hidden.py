@@ -1,7 +1,5 @@
 """Places for joints that are hidden in some frames."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.runtime.compiled.kernels import kernel

@@ -1,7 +1,5 @@
 """Following people from frame to frame, where a file does not say who is who."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.errors import InputError

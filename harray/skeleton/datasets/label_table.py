@@ -1,7 +1,5 @@
 """A table of labels, with the columns file and label, and perhaps group, split, start and end."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import defaultdict

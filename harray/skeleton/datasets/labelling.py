@@ -1,7 +1,5 @@
 """Giving each recording that `ingest` found its name in the data set, and its description."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 import unicodedata

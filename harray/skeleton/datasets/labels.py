@@ -1,7 +1,5 @@
 """What each recording is: from a table, from its folders, from its pickle or from NTU's name."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

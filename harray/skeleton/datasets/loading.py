@@ -1,7 +1,5 @@
 """A data set's clips for an estimator, or for a trained model."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial

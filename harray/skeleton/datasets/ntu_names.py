@@ -1,7 +1,5 @@
 """NTU's clip names, and what they say."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

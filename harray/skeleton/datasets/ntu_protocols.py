@@ -1,7 +1,5 @@
 """NTU's protocols, which split clips into a training and a test side."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 

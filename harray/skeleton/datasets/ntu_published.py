@@ -1,7 +1,5 @@
 """Table 1 of Cippitelli, Gambi, Spinsante and Flórez-Revuelta (2016), on the whole of NTU60."""
 
-from __future__ import annotations
-
 _PERCENT = {  # for L = 2, 3 and 4; the paper leaves out K = 64 with L = 4
     "xsub": {
         4: (41.8, 45.2, 43.8),

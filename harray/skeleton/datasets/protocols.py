@@ -1,7 +1,5 @@
 """The protocols that split a data set into a training and a test side."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.errors import InputError

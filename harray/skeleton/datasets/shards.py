@@ -1,7 +1,5 @@
 """One Parquet file of a data set: a row for each clip, and an index in its footer."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A data set: a folder of shards, whose clips are numbered in the order of their names."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass

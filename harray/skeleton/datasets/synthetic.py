@@ -4,8 +4,6 @@ Classes come in families that share most of a movement, and every subject has a 
 own, so the classes overlap. They bear NTU's numbers but have nothing to do with its actions.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache

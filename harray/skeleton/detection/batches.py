@@ -1,7 +1,5 @@
 """Random stretches of the takes, each at another pace, from another side, by another body."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

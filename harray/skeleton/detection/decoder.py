@@ -4,8 +4,6 @@ An action starts once its sum is large enough, and is never taken back. It ends 
 greatest, once the sum has fallen away from there.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.runtime.compiled.kernels import kernel

@@ -1,7 +1,5 @@
 """What the network is given of each step. Only that step and the one before it count."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel

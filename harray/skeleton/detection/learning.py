@@ -1,7 +1,5 @@
 """The detector's network as a torch module, and its training. `network` runs it afterwards."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 from torch import nn

@@ -1,7 +1,5 @@
 """A trained causal convolution network, run without torch on any number of steps at a time."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.runtime.storage.model_file import Arrays

@@ -4,8 +4,6 @@ A pause drifts through blends of the clips' poses, wanders and sways, and may ho
 some action.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

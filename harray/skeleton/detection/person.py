@@ -1,7 +1,5 @@
 """One person's actions, from their frames as they come."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Everyone's actions in a stream of frames. A whole recording is the same stream, in blocks."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass

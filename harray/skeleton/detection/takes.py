@@ -1,7 +1,5 @@
 """What a detector trains on: takes of one person, with a class or none at each frame."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

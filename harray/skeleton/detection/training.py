@@ -1,7 +1,5 @@
 """The detector's sequence, for the estimator and for `train` alike."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """Users' arrays as poses. Those whose axes cannot be what they should be are refused."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What a joint's numbers mean: x, y, perhaps a depth, perhaps a confidence."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.runtime.compiled.kernels import kernel

@@ -1,7 +1,5 @@
 """Reading recordings in any format, in bounded memory. The content tells the format."""
 
-from __future__ import annotations
-
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Frames that were saved as one row of numbers each, with nothing to say what they are."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.skeleton.formats.arrays import array_keypoints

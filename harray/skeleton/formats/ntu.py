@@ -1,7 +1,5 @@
 """NTU RGB+D's .skeleton format, read by a compiled kernel."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

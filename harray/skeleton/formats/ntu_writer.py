@@ -1,7 +1,5 @@
 """Writing joints as an NTU .skeleton file, with lines as long as the real ones."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.runtime.compiled.kernels import kernel

@@ -1,7 +1,5 @@
 """The record that every reader ends in, and the way there from a file's keypoints."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Which files make up which recording. Some estimators write a file for each frame."""
 
-from __future__ import annotations
-
 import contextlib
 import posixpath
 import re

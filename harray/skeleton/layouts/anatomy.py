@@ -1,7 +1,5 @@
 """A layout from the names of its joints."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """A layout made whole: both methods need shoulders and a spine that are joints of their own."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel

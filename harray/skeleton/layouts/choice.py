@@ -1,7 +1,5 @@
 """Finding the layout that a user means: by its name, from its file, or from the data."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, replace

@@ -1,7 +1,5 @@
 """The layouts of well-known trackers, with the joints in their makers' order."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from harray.skeleton.layouts.anatomy import FINGERS, SIDES, from_names

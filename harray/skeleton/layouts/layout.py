@@ -1,7 +1,5 @@
 """A skeleton's joints, parts and axes."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

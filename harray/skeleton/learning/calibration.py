@@ -1,7 +1,5 @@
 """Holding clips out, and turning a classifier's scores into calibrated probabilities."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

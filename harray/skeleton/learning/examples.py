@@ -1,7 +1,5 @@
 """What is known of clips besides their joints, and which of them train and which test."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any

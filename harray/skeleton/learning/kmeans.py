@@ -4,8 +4,6 @@ Each point keeps an upper bound on the distance to its centre, and a lower bound
 the others (Ding et al., 2015). These spare most points the search, and leave the result as it was.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,12 +1,8 @@
 """What a training gives."""
 
-from __future__ import annotations
-
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
-
-Model = TypeVar("Model")
 
 
 class Scored(NamedTuple):
@@ -14,7 +10,7 @@ class Scored(NamedTuple):
     indexes: np.ndarray  # (clips,): among all clips
 
 
-class Fit(NamedTuple, Generic[Model]):
+class Fit[Model](NamedTuple):
     model: Model
     gain: float
     held_out: Scored  # training clips, each by a fit that did not see it

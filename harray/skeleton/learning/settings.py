@@ -1,7 +1,5 @@
 """K, L and C: each method's defaults and limits."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real

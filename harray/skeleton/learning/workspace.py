@@ -1,21 +1,16 @@
 """Where a method's steps run. Each method's sequence is written once, against this class, which
 runs them in this process. `pipeline.workspace` runs the same steps on Ray."""
 
-from __future__ import annotations
-
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from harray.runtime.storage.model_file import Arrays
 from harray.skeleton.clips.clip import Clip
-
-Unit = TypeVar("Unit")
-Outcome = TypeVar("Outcome")
 
 _CLIPS_AT_A_TIME = 256
 
@@ -84,7 +79,7 @@ class Workspace:
         """Batch by batch. Here they are computed as they are read, so memory stays flat."""
         return (self._extracts[name](batch, [name])[name] for batch in self.clips.batches(wanted))
 
-    def run(
+    def run[Unit, Outcome](
         self, work: Callable[[Unit], Outcome], units: Sequence[Unit], title: str, wide: bool = False
     ) -> list[Outcome]:
         """Each unit of `wide` work can use all the cores of a machine."""

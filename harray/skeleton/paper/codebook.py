@@ -1,7 +1,5 @@
 """The paper's codebook: k-means on each class's postures, and the centres of all joined."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A trained model of the paper's method."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

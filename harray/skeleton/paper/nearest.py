@@ -5,8 +5,6 @@ further apart than their postures, and neighbouring frames are alike, so the las
 rules out all but a few key poses by their sketches alone. Those few are measured in float64.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The paper's preprocessing and its posture features (equations 1 to 4)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel

@@ -1,7 +1,5 @@
 """Histograms of key poses over a temporal pyramid, as sparse rows."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -4,8 +4,6 @@ LIBLINEAR shuffles with the C library's one `rand()`, which Ray's network thread
 Seeding it is therefore not enough, and each fit runs in a process of its own.
 """
 
-from __future__ import annotations
-
 import io
 import subprocess
 import sys

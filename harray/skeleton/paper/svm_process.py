@@ -1,7 +1,5 @@
 """One LIBLINEAR fit, as a script: arrays on stdin, weights on stdout. svm.py says why."""
 
-from __future__ import annotations
-
 import ctypes
 import io
 import sys

@@ -3,8 +3,6 @@
 The first two steps each work out the postures that they need, which is quicker than storing them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial

@@ -1,7 +1,5 @@
 """A data set's clips as a Ray Dataset."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """`evaluate`: any model's score on any data set."""
 
-from __future__ import annotations
-
 import contextlib
 from dataclasses import replace
 from functools import partial

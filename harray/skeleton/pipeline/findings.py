@@ -1,7 +1,5 @@
 """What a skeleton sweep's trials found."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any

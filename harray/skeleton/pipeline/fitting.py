@@ -1,7 +1,5 @@
 """One choice of settings, trained on a split's training side and scored on its test side."""
 
-from __future__ import annotations
-
 import json
 import statistics
 from collections.abc import Sequence
@@ -47,7 +45,7 @@ def fit_and_test(
         outcomes = _detectors(task, workspace, splits, settings, seeds)
     else:
         fit = partial(_recogniser, task, workspace, settings)
-        outcomes = list(map(fit, splits, seeds))
+        outcomes = list(map(fit, splits, seeds, strict=True))
     return outcomes[0], over_seeds([each.assessment.accuracy for each in outcomes])
 
 

@@ -1,7 +1,5 @@
 """`ingest`: adding to a data set the clips that it lacks, or has lost."""
 
-from __future__ import annotations
-
 import contextlib
 from collections import defaultdict
 from collections.abc import Iterable

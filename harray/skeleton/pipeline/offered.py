@@ -1,7 +1,5 @@
 """What `ingest` is offered: the recordings among its sources, each with its name and labels."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The paper's Table 1: every cell scored on its test side, as a Ray Tune trial."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Parsing recordings and storing their clips, shard by shard, here or as a Ray Data stage."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import groupby

@@ -1,7 +1,5 @@
 """What `train` and `sweep` are given: a data set, or files of poses that must first become one."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """K x L x protocol through Ray Tune: the paper's Table 1, or a choice among settings."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Writing synthetic clips, as a Ray Data stage."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import pyarrow as pa

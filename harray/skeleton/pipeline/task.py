@@ -1,7 +1,5 @@
 """A data set as what training takes: its examples, its splits, and the method that suits it."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """Training one model, and saving it with its report and its table of test clips."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """A sweep that chooses: validation trials within the training side, and then one test."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial

@@ -1,7 +1,5 @@
 """A method's steps, kept in a run. On Ray, features are a Ray Data stage and the rest are tasks."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
@@ -18,7 +16,7 @@ from harray.runtime.storage.model_file import Arrays
 from harray.runtime.storage.scratch import read_arrays, write_arrays
 from harray.skeleton.datasets.shards import clips_in
 from harray.skeleton.datasets.store import ClipStore
-from harray.skeleton.learning.workspace import ClipBatch, Extract, Outcome, Prepare, Unit, Workspace
+from harray.skeleton.learning.workspace import ClipBatch, Extract, Prepare, Workspace
 from harray.skeleton.pipeline.dataset import read_rows, shard_rows
 
 
@@ -29,7 +27,7 @@ class RunWorkspace(Workspace):
         super().__init__(store.clips)
         self._folder, self._shards, self._run = store.folder, store.shards, run
 
-    def run(
+    def run[Unit, Outcome](
         self, work: Callable[[Unit], Outcome], units: Sequence[Unit], title: str, wide: bool = False
     ) -> list[Outcome]:
         with self._run.timed(title):
@@ -61,7 +59,7 @@ class RayWorkspace(RunWorkspace):
             indexes = shard.indexes[shard.rows(wanted)]
             yield from map(read_arrays, _files(self._run.work, {name: wanted}, indexes).values())
 
-    def run(
+    def run[Unit, Outcome](
         self, work: Callable[[Unit], Outcome], units: Sequence[Unit], title: str, wide: bool = False
     ) -> list[Outcome]:
         with self._run.timed(title):

@@ -3,8 +3,6 @@
 Both are told from the body alone: the heights of its joints, and which of them lie in front.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Telling those who act from those who only stand by or walk past."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

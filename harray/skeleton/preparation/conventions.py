@@ -1,7 +1,5 @@
 """What the training clips have in common, and the steps that bring any clip into line with it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple

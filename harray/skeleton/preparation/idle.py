@@ -1,7 +1,5 @@
 """Cutting the frames before and after an action, in which nobody moves."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel

@@ -1,7 +1,5 @@
 """Clips that no class can be right for, whatever a classifier says: stillness, and noise."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.skeleton.best.streams import lengths

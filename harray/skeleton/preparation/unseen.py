@@ -1,7 +1,5 @@
 """Places for joints that a clip never shows, such as legs below the picture's edge."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """A model's answers beside the truth: the counts, a table of them all, and the worst mistakes."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Stick figures for pages: key poses, and clips that move."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

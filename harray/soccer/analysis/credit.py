@@ -5,8 +5,6 @@ ball first. The choice does not depend on the outcome, so a player who does what
 gets about zero, in any role. A sum of events alone would miss the player who never arrives.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel

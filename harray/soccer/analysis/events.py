@@ -1,7 +1,5 @@
 """A match's events as a table, each with its value."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """`harray soccer events`: one match's events, printed or written as a table."""
 
-from __future__ import annotations
-
 from harray.results.analysis import MatchEvents
 from harray.results.records import Result
 from harray.runtime.storage.locations import Location, Where

@@ -1,7 +1,5 @@
 """One match as the figures that an analysis adds up."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass

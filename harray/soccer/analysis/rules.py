@@ -1,7 +1,5 @@
 """From touches and the referee's decisions to events. docs/analysis.md has the rules."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Adding up the matches of one team, with intervals over matches."""
 
-from __future__ import annotations
-
 import heapq
 from array import array
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """A match in Second Spectrum's format, which kloppy and other football tools load."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from typing import Any

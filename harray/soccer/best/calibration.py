@@ -1,7 +1,5 @@
 """Setting a trained evaluator's level, and how far it may move from the model that it began as."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.optimize import brentq, minimize_scalar
 from scipy.special import expit

@@ -3,8 +3,6 @@
 Each gives the odds of a goal, and the chance of each n from 1 to 50 given that it comes.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.runtime.storage.model_file import Arrays

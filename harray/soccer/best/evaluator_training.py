@@ -5,8 +5,6 @@ every cycle has an answer to. And most of its target is its own rating a few cyc
 (temporal-difference learning), so an attack that nearly scores teaches it nearly as much as a goal.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

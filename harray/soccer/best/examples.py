@@ -1,7 +1,5 @@
 """Drawing a match's training examples for the simulator and for the evaluator."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -3,8 +3,6 @@
 Players enter by their distance from the ball or the goal, never by their shirt numbers.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel

@@ -3,8 +3,6 @@
 Model files list the names that they were trained on, so a model is always given its own inputs.
 """
 
-from __future__ import annotations
-
 from harray.soccer.learning.history import LAGS
 
 

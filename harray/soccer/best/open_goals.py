@@ -3,8 +3,6 @@
 The left team has the ball, and no defender can reach it on its way into the goal.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

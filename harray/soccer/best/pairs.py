@@ -1,7 +1,5 @@
 """Filling a row of features two numbers at a time, inside compiled kernels."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel

@@ -1,7 +1,5 @@
 """Who can reach a moving ball, by the server's default physics, in one team's view."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel

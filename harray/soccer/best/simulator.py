@@ -1,8 +1,6 @@
 """`best`'s simulator: one small LSTM, shared by the ball and every player, that predicts how
 each one's step changes."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Training the simulator through all four steps of its own output."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 from torch import nn

@@ -1,7 +1,5 @@
 """An attack's next moves, tried against the defence: the ball in flight, a shot, and each pass."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel

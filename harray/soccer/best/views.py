@@ -3,8 +3,6 @@
 Every model here works in this view, which is how it comes to respect the pitch's symmetries.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.soccer.best.reach import AWAY

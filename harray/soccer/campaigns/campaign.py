@@ -1,7 +1,5 @@
 """A campaign's folder: its matches with their logs, and the attempts that did not count."""
 
-from __future__ import annotations
-
 import contextlib
 import secrets
 from collections import Counter
@@ -156,6 +154,6 @@ def _unpacks(file: Location) -> bool:
     content = file.read_bytes()
     try:
         igzip.decompress(content)
-    except (OSError, EOFError, isal_zlib.error):
+    except OSError, EOFError, isal_zlib.error:
         return False
     return bool(content)

@@ -1,7 +1,5 @@
 """Who plays whom, under which names and on which side."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

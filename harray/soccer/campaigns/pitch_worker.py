@@ -1,7 +1,5 @@
 """One core's share of a campaign: play a match, try again if it fails, and store it once."""
 
-from __future__ import annotations
-
 import contextlib
 import secrets
 import threading

@@ -1,7 +1,5 @@
 """What a campaign is played with: its server, options, pairings and frozen teams."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass

@@ -1,7 +1,5 @@
 """Each pairing's results, with 95% intervals, and its failures by cause."""
 
-from __future__ import annotations
-
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """Which two versions a folder of matches compared last."""
 
-from __future__ import annotations
-
 from harray.runtime.storage.locations import Location
 from harray.runtime.storage.sealed import read_sealed, write_sealed
 

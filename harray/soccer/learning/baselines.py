@@ -1,8 +1,6 @@
 """The yardsticks for better models: positions by plain rules, and the goal probability from the
 ball's position alone."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

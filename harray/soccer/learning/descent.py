@@ -1,7 +1,5 @@
 """Training a torch module with Adam, on a GPU if this process has one."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -4,8 +4,6 @@ The same position is worth more against a defence that keeps conceding. Goals ar
 ball alone, since that is all that a `Rater` is told of them.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.soccer.logs.gamelog import GameLog

@@ -1,7 +1,5 @@
 """What a model may see at a cycle: the present, and the recent past."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -4,8 +4,6 @@ Weights are a flat dictionary, which is also how they are stored. What is built 
 written once, for `xp`: either of the two libraries.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise

@@ -3,8 +3,6 @@
 A goal's 50 cycles are far from independent, and an interval over cycles would be much too narrow.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -63,7 +61,7 @@ def mean_error(seeds: Sequence[dict[str, Any]]) -> MeanError:
         mae=float(errors.mean()),
         spread=float(errors.std(ddof=1)) if len(seeds) > 1 else None,
         seeds=len(seeds),
-        interval=ratio_interval(sums.mean(axis=0), counts),
+        interval=ratio_interval(sums.mean(axis=0).tolist(), counts),
         by_distance=np.mean([seed["by_distance"] for seed in seeds], axis=0).round(4).tolist(),
         by_match={"sums": sums.mean(axis=0).round(4).tolist(), "counts": counts},
     )

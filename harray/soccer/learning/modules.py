@@ -1,7 +1,5 @@
 """The layers of `layers` as torch modules, made from and stored as the same arrays."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """From a match to what models learn from: windows before goals, and a label for every cycle."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Which matches train, which validate and which test. No match is ever on two sides."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Kicks, tackles and catches, from the flags that the server sets in the frame after each."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Finding the stored matches that are one and the same play, whatever their files or lengths."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Sequence
 

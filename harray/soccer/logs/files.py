@@ -1,7 +1,5 @@
 """Reading one match from whatever file holds it."""
 
-from __future__ import annotations
-
 from harray.runtime.inputs.sources import naming, read_single
 from harray.runtime.storage.locations import Location, Where
 from harray.soccer.logs.gamelog import LOG_FILES, GameLog, parse_log

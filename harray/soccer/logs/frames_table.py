@@ -1,7 +1,5 @@
 """A match as a table with a row for each cycle, and back."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -105,6 +103,6 @@ def as_log(table: pa.Table, record: MatchRecord) -> GameLog:
         log,
         player_types=stacked(_TYPES),
         stoppages=words("stoppage"),
-        actions=tuple(map(Action, *(field.to_pylist() for field in fields))),
+        actions=tuple(map(Action, *(field.to_pylist() for field in fields), strict=True)),
         **measures,
     )

@@ -1,7 +1,5 @@
 """A match as arrays, and parsing one from any of the server's text logs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace

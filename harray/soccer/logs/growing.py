@@ -1,7 +1,5 @@
 """The logs of the matches that a campaign is playing on this machine."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

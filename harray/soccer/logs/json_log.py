@@ -1,8 +1,6 @@
 """The JSON format: one list of records. Server 19 and rcgverconv write each as {"show": {...}},
 and servers 17 and 18 as {"type": "show", ...}."""
 
-from __future__ import annotations
-
 import json
 import math
 import re
@@ -125,7 +123,7 @@ def scan_json(content: bytes) -> Scan:
                 modes.append(ModeChange(len(cycles), str(mode["mode"])))
             elif team := record.get("team"):
                 scores.append(_score_line(team))
-        except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
+        except AttributeError, KeyError, OverflowError, TypeError, ValueError:
             line = text.count("\n", 0, at) + 1
             raise damaged(line, "not a record that the server writes there") from None
     frames = np.array(motion, np.float32).reshape(-1, OBJECTS, 4)

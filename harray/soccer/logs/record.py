@@ -1,7 +1,5 @@
 """What is known of a stored match without reading its frames."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

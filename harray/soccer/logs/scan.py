@@ -1,7 +1,5 @@
 """What a log's reader finds, whatever the format."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

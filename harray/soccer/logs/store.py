@@ -1,7 +1,5 @@
 """A folder of matches: one Parquet file of frames each, with its record in the footer."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 from collections import Counter

@@ -1,7 +1,5 @@
 """The ULG4, ULG5 and ULG6 formats: a compiled pass over the frames, then the few other lines."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Who played the ball, and so who scored."""
 
-from __future__ import annotations
-
 import bisect
 import re
 from typing import NamedTuple

@@ -3,8 +3,6 @@
 At this size a framework spends nearly all of a step on dispatch, and a GPU on launches.
 """
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The paper's experiments: which networks are trained, and which table rows they make."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

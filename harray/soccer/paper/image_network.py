@@ -1,8 +1,6 @@
 """An evaluator that sees situations as pictures of the pitch, which the paper leaves as future
 work. Three convolutions stand in for the DNN; its loss and its schedule stay."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 from torch import nn

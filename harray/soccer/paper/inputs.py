@@ -1,7 +1,5 @@
 """The paper's inputs: 2, 24 or 46 coordinates of each of several situations."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The paper's simulator: an LSTM that predicts the next situation, rolled forward."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Training the paper's LSTM to predict the next situation."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 

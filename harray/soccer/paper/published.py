@@ -1,7 +1,5 @@
 """Tables 2, 3 and 5 of Suzuki and Nakashima (2019): 1,000 matches of HELIOS2018 against agent2d."""
 
-from __future__ import annotations
-
 from harray.soccer.paper.inputs import INPUTS
 
 _ERRORS: dict[tuple[int, str, int], tuple[float, float, float]] = {  # for 2, 24 and 46 inputs

@@ -1,8 +1,6 @@
 """`best`'s sequence: the simulator, its futures for every match, the evaluator, the position
 network, and the test."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial

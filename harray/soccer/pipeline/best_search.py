@@ -1,7 +1,5 @@
 """Choosing a network's settings on the validation matches, with trials that stop early."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace

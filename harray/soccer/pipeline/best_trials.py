@@ -1,7 +1,5 @@
 """`best`'s simulator, evaluator and position network as Ray Tune trials."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A folder of matches, split and sharded, and the Ray Data stage that draws features from it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial

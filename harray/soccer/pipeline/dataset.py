@@ -1,7 +1,5 @@
 """A folder of matches as a Ray Dataset."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """`evaluate`: how well a model rates some matches, in all, by team and by pairing."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -100,8 +98,8 @@ def _figures(group: Sequence[_Scored]) -> GroupScores:
         matches=len(group),
         goals=sum(len(scored.record.goals) for scored in group),
         expected_goals=round(float(foreseen) / HORIZON, 2),
-        brier_skill=own and own.brier_skill,
-        interval=own and own.interval,
-        ball_skill=ball and ball.brier_skill,
+        brier_skill=own.brier_skill if own else None,
+        interval=own.interval if own else None,
+        ball_skill=ball.brier_skill if ball else None,
         mae=float(errors.mean()) if len(errors) else None,
     )

@@ -1,7 +1,5 @@
 """Reading game logs into a folder of matches, as a Ray Data stage."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple

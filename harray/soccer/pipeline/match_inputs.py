@@ -1,11 +1,8 @@
 """The matches that a command is given: game logs, stored matches, and folders of either."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -22,7 +19,6 @@ from harray.soccer.logs.gamelog import LOG_FILES, MAX_LOG_BYTES, GameLog, parse_
 from harray.soccer.logs.record import MatchRecord
 from harray.soccer.logs.store import FRAMES_SUFFIX, KIND, MatchStore, read_frames
 
-Outcome = TypeVar("Outcome")
 SECONDS_TO_RATE = 0.4  # a match, on one core
 
 
@@ -42,7 +38,7 @@ class MatchInput:
             return parse_log(self.place.content(MAX_LOG_BYTES)).without_shoot_out()
         return read_frames(self.place).without_shoot_out()
 
-    def apply(self, work: Callable[[MatchInput, GameLog], Outcome]) -> Outcome | str:
+    def apply[Outcome](self, work: Callable[[MatchInput, GameLog], Outcome]) -> Outcome | str:
         """What `work` makes of the match, or why it cannot be read."""
         try:
             log = self.load()
@@ -60,7 +56,9 @@ class Inputs:
     skipped: list[Skipped] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)  # of a folder from `compare`
 
-    def readable(self, outcomes: Sequence[Outcome | str]) -> list[tuple[MatchInput, Outcome]]:
+    def readable[Outcome](
+        self, outcomes: Sequence[Outcome | str]
+    ) -> list[tuple[MatchInput, Outcome]]:
         """From what `apply` gave for each match. The others join `skipped`."""
         found = []
         for match, outcome in zip(self.matches, outcomes, strict=True):

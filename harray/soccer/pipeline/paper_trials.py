@@ -1,7 +1,5 @@
 """The paper's LSTMs and DNNs as Ray Tune trials, and table rows from their results."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """`rate`: one match in full, or many as one table and a line each."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """`rate` on many matches, on Ray where that is quicker."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 

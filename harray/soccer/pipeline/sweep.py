@@ -1,7 +1,5 @@
 """The paper's Tables 2, 3 and 5, or the search and test of `best`, through Ray Tune."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields, replace
 from typing import Any

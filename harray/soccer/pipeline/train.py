@@ -1,7 +1,5 @@
 """Training one situation model on Ray, and saving it with its report."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any

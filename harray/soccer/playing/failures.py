@@ -1,7 +1,5 @@
 """Why a match does not count."""
 
-from __future__ import annotations
-
 from harray.errors import HarrayError
 
 SERVER_START, TEAM_START = "server did not start", "team did not start"

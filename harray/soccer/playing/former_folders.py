@@ -1,7 +1,5 @@
 """Where a team's files say that it lives: on its makers' machine, or before it was copied."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Playing one match on a real server."""
 
-from __future__ import annotations
-
 import contextlib
 import errno
 import os

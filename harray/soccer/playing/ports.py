@@ -1,7 +1,5 @@
 """The ports that a match's server listens on."""
 
-from __future__ import annotations
-
 import contextlib
 import fcntl
 import os

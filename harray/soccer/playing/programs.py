@@ -1,7 +1,5 @@
 """Finding the user's rcssserver and teams, and saying what they lack."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

@@ -1,7 +1,5 @@
 """A few cycles of one team against still players, which show how to start it and to play it."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import replace
 

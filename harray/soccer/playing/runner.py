@@ -1,7 +1,5 @@
 """One match's server and teams, from their start to the log that they leave."""
 
-from __future__ import annotations
-
 import os
 import re
 import time

@@ -1,7 +1,5 @@
 """A scratch folder, a network and a process tree that last exactly as long as one match."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

@@ -1,7 +1,5 @@
 """The options that rcssserver is started with."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """What one match is played with."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field

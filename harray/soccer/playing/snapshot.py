@@ -4,8 +4,6 @@ A snapshot is a tar archive of the files under their absolute paths. A copy lies
 its own in the same way, so whatever the team finds by a relative path is where it was.
 """
 
-from __future__ import annotations
-
 import hashlib
 import io
 import json

@@ -1,7 +1,5 @@
 """Reading a team's start scripts: the commands that may start it, and a first line that fails."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

@@ -1,7 +1,5 @@
 """Which files make up a team: its folder, what its start script reaches for, and its libraries."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

@@ -1,8 +1,6 @@
 """What the position network learns from: a match's positions and variations of them, as the model
 rates them, and open goals as the physics does."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """`export`: a model's position network as one C header."""
 
-from __future__ import annotations
-
 import textwrap
 
 import jinja2

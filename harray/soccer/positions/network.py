@@ -5,8 +5,6 @@ tells how near each team's nearest player is to it, and how much the whole team 
 layers turn that into the ratings.
 """
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

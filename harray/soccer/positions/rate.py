@@ -1,7 +1,5 @@
 """`rate_positions`: made-up positions, each rated by itself."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -4,8 +4,6 @@ The signs of the last layers' weights are fixed so that a nearer defender can on
 probability. A defender taken away therefore never helps the defence, whatever the position.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -47,7 +45,7 @@ def _new_probes(inputs: int, random: np.random.Generator) -> Arrays:
     follows = np.choose(kind, [1, random.random(_PROBES), 0.3 * random.random(_PROBES)])
     rolls = follows * random.uniform(0, 1, _PROBES) ** 2 * np.choose(kind, [10, 4, 4])
     goal = np.stack([np.full(_PROBES, GOAL_X), GOAL_HALF_WIDTH * random.uniform(-1, 1, _PROBES)])
-    box = random.uniform([[30], [-18]], [[GOAL_X], [12]], (2, _PROBES))
+    box = random.uniform((30.0, -18.0), (GOAL_X, 12.0), (_PROBES, 2)).T
     beside = random.normal(0, 4, (2, _PROBES)) * (kind == 0) * random.integers(2, size=_PROBES)
     matrix = np.zeros((inputs, 2, _PROBES))
     for axis in range(2):

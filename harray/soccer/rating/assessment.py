@@ -1,7 +1,5 @@
 """How well models and their yardsticks rate one match, and the sum of that over many."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A match's goals with their scorers, and the chances that came to nothing."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.results.situations import MissedChance, ScoredGoal

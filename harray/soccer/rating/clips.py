@@ -1,7 +1,5 @@
 """Some rated cycles of a match, in the form that a page plays."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.report.clips import Clip

@@ -1,7 +1,5 @@
 """A match's expected goals: each cycle's goal probability, summed."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cache
 from typing import Any

@@ -3,8 +3,6 @@
 Both give packets as the server sends them to a monitor.
 """
 
-from __future__ import annotations
-
 import contextlib
 import re
 import socket

@@ -1,7 +1,5 @@
 """`rate`: a whole match's ratings, and the table and the replay that it writes."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.errors import InputError

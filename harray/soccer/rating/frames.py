@@ -1,7 +1,5 @@
 """Checking frames that a user gives, whose units and axes nothing else vouches for."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Rating each cycle of a running match as it arrives."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 import time

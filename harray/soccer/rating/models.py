@@ -1,7 +1,5 @@
 """Trained situation models: how they rate a cycle, and how they are stored."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Rating a whole log, or one frame at a time. Both give each cycle the same rating."""
 
-from __future__ import annotations
-
 import operator
 from collections import deque
 from dataclasses import dataclass
@@ -64,7 +62,7 @@ class Rater:
             self.reset()
         if self._latest and cycle == self._latest.cycle:
             *past, (_, first) = self._recent
-            if all(map(np.array_equal, frame, first)):
+            if all(map(np.array_equal, frame, first, strict=True)):
                 return self._latest
             return self._rating([*past, (cycle, frame)])
         if self._recent:

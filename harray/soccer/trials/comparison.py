@@ -1,7 +1,5 @@
 """Two versions of a team: the order of their matches, and the verdict."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 

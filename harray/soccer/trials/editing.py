@@ -1,7 +1,5 @@
 """Reading and changing a frozen team's settings: in JSON, in a .conf file, or as a flag."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

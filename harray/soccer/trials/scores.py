@@ -1,7 +1,5 @@
 """A played match's goals and expected goals, from the side of its pairing's first team."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from harray.soccer.logs.record import MatchRecord

@@ -12,8 +12,6 @@ expected goals so far both point to a larger one. So expected goals can hasten a
 not bias it.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The settings that `tune` may change, as a TOML file names them, and candidates among them."""
 
-from __future__ import annotations
-
 import math
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
@@ -124,11 +122,13 @@ def candidates(
     if len(settings) > 3:
         centre = np.array([0.5 if share is None else share for share in own])
         shares[1::2] = np.clip(centre + _NEARBY * (2 * shares[1::2] - 1), 0, 1)
-    rows = [tuple(map(Setting.value_at, settings, row)) for row in shares.tolist()]
+    rows = [tuple(map(Setting.value_at, settings, row, strict=True)) for row in shares.tolist()]
     first: list[Any] = [] if None in own else [tuple(present)]
     return [list(row) for row in dict.fromkeys(first + rows)]
 
 
 def coordinates(settings: Sequence[Setting], rows: Sequence[Sequence[Value]]) -> np.ndarray:
     """(candidates, dimensions), each from 0 to 1."""
-    return np.array([np.concatenate([*map(Setting.coordinates, settings, row)]) for row in rows])
+    return np.array(
+        [np.concatenate([*map(Setting.coordinates, settings, row, strict=True)]) for row in rows]
+    )

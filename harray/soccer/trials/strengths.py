@@ -1,7 +1,5 @@
 """A league's table, with each team's strength in goals a match."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np

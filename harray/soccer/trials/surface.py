@@ -4,8 +4,6 @@ One match says little, but neighbouring settings play alike, so each match tells
 The next is the one that may still be best, and a region that is clearly worse gets no more matches.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from typing import NamedTuple
 

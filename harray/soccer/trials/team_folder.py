@@ -1,7 +1,5 @@
 """A tuned team as a folder that is ready to play."""
 
-from __future__ import annotations
-
 import io
 import os
 import secrets

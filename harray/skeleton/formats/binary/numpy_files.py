@@ -1,7 +1,5 @@
 """NumPy's .npy and .npz files: a clip each, or a frame each."""
 
-from __future__ import annotations
-
 import io
 import math
 import tokenize

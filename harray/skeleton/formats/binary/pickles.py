@@ -4,8 +4,6 @@ NumPy's own constructors would let a file make arrays of raw pointers, so stand-
 place, and only arrays of numbers are built from what they were given.
 """
 
-from __future__ import annotations
-
 import io
 import math
 import pickle

@@ -1,7 +1,5 @@
 """The pickles of PYSKL and MMAction2, each a whole data set with labels and splits."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from typing import Any, NamedTuple

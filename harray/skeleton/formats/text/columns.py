@@ -1,7 +1,5 @@
 """What the columns of a table of poses are, from their headings."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """OpenPose's and MMPose's JSON. msgspec reads the structure, and a kernel the numbers."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Compiled scanners for the numbers in tables, in lines of text and in JSON arrays."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from harray.runtime.compiled.kernels import kernel

@@ -1,7 +1,5 @@
 """Poses in CSV and its like, with a row for each frame or for each person in it."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

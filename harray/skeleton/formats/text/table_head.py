@@ -1,7 +1,5 @@
 """Where a table of poses begins, and what stands above it."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

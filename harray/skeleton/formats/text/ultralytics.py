@@ -3,8 +3,6 @@
 A line has the class, the box, the keypoints, perhaps the box's confidence and perhaps a track id.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

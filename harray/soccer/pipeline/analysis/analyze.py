@@ -1,7 +1,5 @@
 """`analyze`: the events of many matches, tables of teams and players, and one report."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial

@@ -1,7 +1,5 @@
 """Each match's share of an analysis: a file of its events, with its figures in the footer."""
 
-from __future__ import annotations
-
 import contextlib
 from dataclasses import dataclass
 

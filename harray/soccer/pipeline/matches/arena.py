@@ -1,7 +1,5 @@
 """A campaign made ready to play: its folder checked, its teams frozen and rehearsed."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import secrets

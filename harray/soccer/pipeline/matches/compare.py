@@ -1,7 +1,5 @@
 """`compare`: two versions of a team play until the evidence gives a verdict."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from collections import Counter

@@ -1,7 +1,5 @@
 """`league`: a round robin, and its table."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from functools import partial

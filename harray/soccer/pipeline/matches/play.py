@@ -1,7 +1,5 @@
 """`play`: a campaign of one team against each of several."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from functools import partial

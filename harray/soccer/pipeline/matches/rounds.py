@@ -1,7 +1,5 @@
 """A campaign's missing matches as a Ray Data stage of actors, each playing on one core."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 from collections.abc import Callable, Generator, Iterable, Iterator

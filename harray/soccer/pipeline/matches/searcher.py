@@ -1,7 +1,5 @@
 """`Surface` as a Ray Tune search algorithm."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Sequence
 from typing import Any

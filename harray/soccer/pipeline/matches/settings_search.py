@@ -1,7 +1,5 @@
 """The search of `tune` as a Ray Tune experiment, in which each trial is one match."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict, deque
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Freezing a team, wherever on the cluster its folder is."""
 
-from __future__ import annotations
-
 import os
 from functools import partial
 

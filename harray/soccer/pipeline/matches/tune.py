@@ -1,7 +1,5 @@
 """`tune`: a search of a team's settings, the winner's folder, and its confirmation."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace

@@ -4,8 +4,6 @@ A pipe closes however its writer ends, SIGKILL included. This folder runs as a s
 standard library alone. It reads one JSON order a line, and writes one JSON event a line.
 """
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import json

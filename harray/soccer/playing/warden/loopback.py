@@ -6,8 +6,6 @@ nothing from any other device, whatever address it listens on. It takes Linux 5.
 see seccomp_unotify(2).
 """
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import errno

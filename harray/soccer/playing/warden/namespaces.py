@@ -1,7 +1,5 @@
 """A network, a process tree and a view of the files that belong to one match, on Linux."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import fcntl
