@@ -21,4 +21,4 @@ _ERRORS: dict[tuple[int, str, int], tuple[float, float, float]] = {  # for 2, 24
 
 def published_error(table: int, model: str, inputs: int | str, situations: int) -> float | None:
     errors = _ERRORS.get((table, model, situations))
-    return dict(zip(INPUTS, errors, strict=True)).get(inputs) if errors else None
+    return errors[INPUTS.index(inputs)] if errors and inputs in INPUTS else None
