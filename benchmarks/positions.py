@@ -12,6 +12,8 @@ from benchmarks.measuring import external, fastest, scratch
 from harray import soccer
 from harray.soccer.learning.metrics import probability_summary
 from harray.soccer.rating.assessment import goal_tally
+from harray.soccer.rating.models import Model
+from harray.soccer.rating.rater import rate_log
 
 CALLER = """
 #include "harray_rate.h"
@@ -60,12 +62,19 @@ def run():
         (seconds,) = fastest(5, rate=lambda some=some: soccer.rate_positions(*some)).values()
         yield {"positions": len(some[0]), "rate_positions a second": len(some[0]) / seconds}
 
-    rated = [[*soccer.rate(log)["goal_probability"].values()] for log in logs]
-    whole = skill(logs, np.concatenate(rated, axis=1).T)
+    whole = {
+        name: skill(
+            logs,
+            np.concatenate(
+                [rate_log(Model.load(), log, by_form=by_form).probabilities for log in logs]
+            ),
+        )
+        for name, by_form in (("whole model", True), ("without form", False))
+    }
     for compiler in ("cc -O2 -xc", "c++ -O2 -xc++", "c++ -O3 -march=native -xc++"):
         chances, microseconds = through_the_header(positions, velocities, compiler)
         yield {
             "header": compiler,
             "microseconds for both teams": microseconds,
-            "Brier skill": {"header": skill(logs, chances), "whole model": whole},
+            "Brier skill": {"header": skill(logs, chances), **whole},
         }

@@ -5,14 +5,11 @@ distilled from random weights and far more positions. `unknown_teams` tests the 
 """
 
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import CORES
 from harray.runtime.storage.model_file import model_bytes, prefixed, under
 from harray.soccer.best.calibration import calibrated
 from harray.soccer.best.evaluator import FORM, members
@@ -29,7 +26,7 @@ from harray.soccer.rating.models import KIND, Model
 FORM_WEIGHT = 0.45  # by logistic regression on the league, with each team held out in turn
 MOST_GOALS = 8  # a rout counts as so many, or its easy goals would outweigh all others
 VALIDATES = 8  # one match in so many
-VARIATIONS, DISTILLING = 60, Schedule(0.004, 4096, 10, anneal=True)
+VARIATIONS, DISTILLING = 20, Schedule(0.004, 1024, 16, anneal=True)
 
 
 def matches_in(folder):
@@ -48,12 +45,8 @@ def sides(items):
 def drawn(draw, logs):
     """The training and the validation examples."""
     randoms = np.random.default_rng(0).spawn(len(logs))
-    with ProcessPoolExecutor(CORES, get_context("spawn")) as pool:
-        pending = [pool.submit(draw, log, random=r) for log, r in zip(logs, randoms, strict=True)]
-    return [
-        type(part[0])(*map(np.concatenate, zip(*part, strict=True)))
-        for part in sides([each.result() for each in pending])
-    ]
+    each = [draw(log, random=random) for log, random in zip(logs, randoms, strict=True)]
+    return [type(part[0])(*map(np.concatenate, zip(*part, strict=True))) for part in sides(each)]
 
 
 def weighed_examples(log, simulator, random):

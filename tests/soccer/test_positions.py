@@ -8,11 +8,9 @@ import pytest
 
 from harray import soccer
 from harray.errors import InputError
-from harray.runtime.storage.model_file import under
 from harray.soccer.learning.history import history
 from harray.soccer.learning.metrics import probability_summary
 from harray.soccer.learning.situations import as_left
-from harray.soccer.positions.network import rate_views, views_of
 from harray.soccer.rating.assessment import goal_tally
 from harray.soccer.rating.models import Model
 from harray.soccer.rating.rater import rate_log
@@ -129,17 +127,25 @@ def test_mistakes_name_their_cause():
             soccer.rate_positions(*given)
 
 
-def test_torch_trains_the_network_that_numpy_runs():
+def test_the_probes_and_their_gradients_are_those_of_the_formula():
     import torch
 
-    from harray.soccer.positions.network import outputs
-    from harray.soccer.positions.training import PositionNetwork
+    from harray.soccer.positions.training import Pool
 
-    weights = under("positions", Model.load().arrays)
-    views = views_of(*scenes(50, seed=4), np.ones((50, 22), bool))
-    odds = outputs(torch, PositionNetwork(weights).weights(), torch.tensor(views))
-    expected = rate_views(weights, views)[0] / 50
-    np.testing.assert_allclose(odds[:, 1].sigmoid().detach(), expected, atol=1e-3)
+    def plain(views, probes, lead, sharpness):
+        places = views[:, 1:, :2, None] + lead * views[:, 1:, 2:, None]
+        squares = (places - probes[:, None]).square().sum(2).reshape(len(views), 2, 11, -1)
+        nearness = 1 / (1 + sharpness * squares)
+        return torch.stack([nearness.amax(2), nearness.sum(2)], 2)
+
+    torch.manual_seed(0)
+    views, by_pooled = 5 * torch.randn(6, 23, 4), torch.randn(6, 2, 2, 20)
+    learnt = [each.requires_grad_() for each in (torch.randn(6, 2, 20), *torch.rand(2, 20))]
+    found, expected = (
+        [pooled, *torch.autograd.grad(pooled, learnt, by_pooled)]
+        for pooled in (Pool.apply(views, *learnt), plain(views, *learnt))
+    )
+    torch.testing.assert_close(found, expected, rtol=1e-3, atol=1e-5)
 
 
 CALLER = """

@@ -11,6 +11,7 @@ from harray.cli import main
 from harray.errors import HarrayError, InputError
 from harray.soccer import Rater, live, rate
 from harray.soccer.learning.situations import as_left, cycles_to_goal
+from harray.soccer.pitch import SIDES
 from harray.soccer.rating.models import Model
 from harray.soccer.rating.rater import rate_log
 from tests.soccer.matches import LOGS, fixture_text, sample_match
@@ -81,6 +82,16 @@ def test_a_rater_agrees_with_rate_through_gaps_and_stoppages():
     np.testing.assert_allclose(np.transpose(found, (1, 0, 2)), rated(log), atol=1e-3)
     with pytest.raises(InputError, match="finite"):
         rater.update(1, np.full((23, 2), np.nan), log.velocities[0])
+
+
+def test_a_goal_raises_only_its_own_teams_later_probabilities():
+    log, model = piece(attack()), Model.load()
+    scorer = SIDES.index(sample_match().goals[1].side)
+    ratios = rate_log(model, log).probabilities / (
+        rate_log(model, log, by_form=False).probabilities + 1e-12
+    )
+    assert ratios[-1, scorer] > 1.3 and 0.95 < ratios[-1, 1 - scorer] < 1
+    assert ratios[:60].max() <= 1
 
 
 def test_rate_writes_a_table_and_spares_other_files(harray, refused, tmp_path):

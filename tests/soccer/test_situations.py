@@ -5,6 +5,7 @@ import pytest
 from sklearn import metrics
 
 from harray.errors import InputError
+from harray.soccer.learning.form import form, forms, scored_between
 from harray.soccer.learning.history import history
 from harray.soccer.learning.metrics import (
     mean_error,
@@ -24,6 +25,7 @@ from harray.soccer.learning.splits import split_matches
 from harray.soccer.logs.gamelog import GameLog, Goal
 from harray.soccer.logs.record import MatchRecord
 from harray.soccer.paper.inputs import CONTEXT, offsets, situations_at
+from tests.soccer.matches import sample_match
 
 
 def match(goals, complete=True):
@@ -145,3 +147,13 @@ def test_an_interval_holds_the_truth_as_often_as_it_says(matches):
         ratio_interval(50 * random.normal(20, 1, matches), [50] * matches) for _ in range(60)
     ]
     assert np.mean([low < 20 < high for low, high in intervals]) > 0.87
+
+
+def test_form_follows_the_goals_even_where_their_frames_are_missing():
+    log = sample_match()
+    in_play = log.positions[np.abs(log.positions[:, 0, 0]) < 52.5, 0]
+    for ball in (log.positions[:, 0], in_play):
+        assert tuple(scored_between(ball[:-1], ball[1:]).sum(axis=0)) == log.score
+    assert not forms(log)[0].any()
+    # With the 0.66 goals in 1,800 cycles that a match begins with, that is twice 2.2 in 6,000.
+    assert form(np.array(3.74), 4200) == pytest.approx(np.log(2))

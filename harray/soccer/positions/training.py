@@ -17,6 +17,7 @@ from harray.soccer.learning.layers import new_layers
 from harray.soccer.learning.schedule import Outcome, Schedule
 from harray.soccer.positions.examples import Lessons
 from harray.soccer.positions.network import GOAL, SCORE, outputs
+from harray.soccer.positions.probes import pool, pool_gradients
 
 _PROBES, _BALL_UNITS, _WIDTH = 64, 60, 64
 _BALL_INPUTS = 4
@@ -72,6 +73,21 @@ def _weight_signs(weights: Arrays) -> dict[str, np.ndarray]:
     return {name: sign for name, sign in signs.items() if sign.any()}
 
 
+class Pool(torch.autograd.Function):
+    """`pool` for torch, whose own operations take several times as long on a CPU."""
+
+    @staticmethod
+    def forward(context: Any, *given: torch.Tensor) -> torch.Tensor:
+        context.given = [tensor.detach().cpu().numpy() for tensor in given]
+        context.pooled = pool(*context.given)
+        return torch.as_tensor(context.pooled, device=given[0].device)
+
+    @staticmethod
+    def backward(context: Any, by_pooled: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        found = pool_gradients(*context.given, context.pooled, by_pooled.contiguous().cpu().numpy())
+        return None, *(torch.as_tensor(each, device=by_pooled.device) for each in found)
+
+
 class PositionNetwork(nn.Module):
     def __init__(self, weights: Arrays) -> None:
         super().__init__()
@@ -94,7 +110,7 @@ class PositionNetwork(nn.Module):
 
     def loss(self, *columns: torch.Tensor) -> torch.Tensor:
         batch: Any = Lessons(*columns)
-        found = outputs(torch, self.weights(), batch.views.float())
+        found = outputs(torch, Pool.apply, self.weights(), batch.views.float())
         entropy = nn.functional.binary_cross_entropy_with_logits
         goal = entropy(found[:, GOAL], batch.probabilities)
         score = entropy(found[:, SCORE], batch.scores, batch.probabilities)
