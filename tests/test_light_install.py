@@ -15,7 +15,9 @@ ROOT = Path(__file__).parents[1]
 HEAVY = ("ray", "torch", "liblinear")
 LIGHT_HARRAY = f"""
 import sys
-sys.modules.update(dict.fromkeys({HEAVY}))
+from importlib.machinery import PathFinder
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *rest: None if name in {HEAVY} else find(name, *rest)
 from harray.cli import main
 sys.exit(main())
 """

@@ -34,7 +34,7 @@ def test_light_commands_import_nothing_heavy():
         ("skeleton synth -o clips --clips 0", "from 1 to"),
         ("skeleton predict nowhere clip", "does not exist"),
         ("soccer stats .", "not a folder of matches"),
-        ("soccer rate .", "is a folder"),
+        ("soccer rate .", "no game log is in"),
         ("soccer play --left a --right b -n 1 -o m --option port=1", "harray sets server::port"),
         ("soccer play --left a --right b -n 1 -o m --option coach=true", "no match would end"),
         ("soccer play --left a --right b -n 1 -o m --option half_time=-1", "no match would end"),

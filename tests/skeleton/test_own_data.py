@@ -187,7 +187,7 @@ def test_files_give_the_model_that_their_data_set_gives(harray, refused, home, t
     # In a process of its own, where no Ray runs.
     command = [*HARRAY, "skeleton", "train", *sources, *options, "-o", tmp_path / "out" / "model"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "1 of the files were skipped (cut" in done.stdout
+    assert "1 of the files were skipped" in done.stdout and "cut.skeleton" in done.stdout
     assert sorted(file.suffix for file in (tmp_path / "out").iterdir()) == ["", ".csv", ".html"]
     direct, stored = (rows_of(f / "model.predictions.csv") for f in (tmp_path / "out", home))
     for first, second in zip(direct, stored, strict=True):

@@ -120,7 +120,7 @@ def test_an_input_error_keeps_the_work_that_train_has_finished(harray, refused, 
     data = shutil.copytree(home / "data", tmp_path / "data")
     command = ("skeleton", "train", data, "-o", tmp_path / "model", "--method", "paper", "-k", "2")
     with subprocess.Popen([sys.executable, "-m", "harray", *map(str, command)]) as driver:
-        while not list(tmp_path.glob(".model.*/_work/*words*")):
+        while len(list(tmp_path.glob(".model.*/fitted/[!.]*class*"))) < 2:
             assert driver.poll() is None
         driver.kill()
     finished = sorted(tmp_path.glob(".model.*/fitted/*class*"))

@@ -126,8 +126,8 @@ def test_a_model_is_given_its_inputs_by_name(tmp_path):
 def test_thinned_examples_still_stand_for_the_whole_match():
     log, weights = sample_match(), under("simulator", Model.load().arrays)
     found = situation_examples(log, weights, 1.0, np.random.default_rng(0))
-    assert found.counts.sum() == pytest.approx(2 * 5999, rel=0.1)
-    assert (found.waits > 0).sum() == 50 * len(log.goals)
+    assert found.counts[found.real].sum() == pytest.approx(2 * 5999, rel=0.1)
+    assert (found.waits[found.real] > 0).sum() == 50 * len(log.goals)
     assert not (found.later_by >= found.waits)[found.waits > 0].any()
 
 

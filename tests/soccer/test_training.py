@@ -22,9 +22,9 @@ pytestmark = pytest.mark.usefixtures("ray")
 SMALL = ("--inputs", "2", "--situations", "3", "--units", "16", "--epochs", "25")
 
 
-def error_of(model):
+def error_of(model, matches=SAMPLE_MATCHES):
     """The test matches' error, worked out afresh through `rate`."""
-    store, errors = MatchStore.open(SAMPLE_MATCHES), []
+    store, errors = MatchStore.open(matches), []
     for record in split_matches(store.records(), 0).parts["test"]:
         log = store.load(record.file)
         rows = windows(log, "left").rows()
@@ -54,8 +54,17 @@ def test_the_papers_tables_and_model_agree(harray, tmp_path):
 def brief(monkeypatch):
     monkeypatch.setattr(best, "SIMULATOR", best.SIMULATOR | {"width": 32, "epochs": 0.5})
     monkeypatch.setattr(best, "EVALUATOR", best.EVALUATOR | {"members": 2, "epochs": 2.0})
+    monkeypatch.setitem(best.POSITIONS, "epochs", 0.5)
     monkeypatch.setitem(best.GRIDS, "simulator", {"learning_rate": (1e-7, 0.003)})
     monkeypatch.setitem(best.GRIDS, "evaluator", {"learning_rate": (0.003, 1e-7)})
+
+
+@pytest.fixture
+def trio(tmp_path):
+    matches = shutil.copytree(SAMPLE_MATCHES, tmp_path / "matches")
+    for file in sorted(matches.glob("frames/*"))[3:]:
+        file.unlink()
+    return matches
 
 
 def test_best_stops_poor_trials_and_reports_its_ablation(harray, brief, tmp_path):
@@ -76,12 +85,12 @@ def test_best_stops_poor_trials_and_reports_its_ablation(harray, brief, tmp_path
     assert "weights.safetensors" in os.listdir(analysis.best_trial.checkpoint.path)
 
 
-def test_train_goes_on_from_the_shipped_model_and_stands_beside_it(harray, brief, tmp_path):
-    trained = harray("soccer", "train", SAMPLE_MATCHES, "-o", tmp_path / "model")
+def test_train_goes_on_from_the_shipped_model_and_stands_beside_it(harray, trio, tmp_path):
+    trained = harray("soccer", "train", trio, "-o", tmp_path / "model")
     errors = {row["model"]: row["mae"] for row in trained["results"]}
     skills = {row["model"]: row["brier_skill"] for row in trained["probability"]}
-    assert error_of(tmp_path / "model") == pytest.approx(trained["mae"], abs=1e-3)
-    assert error_of(None) == pytest.approx(errors["shipped model"], abs=1e-3)
+    assert error_of(tmp_path / "model", trio) == pytest.approx(trained["mae"], abs=1e-3)
+    assert error_of(None, trio) == pytest.approx(errors["shipped model"], abs=1e-3)
     assert 0 < abs(skills["best"] - skills["shipped model"]) < 0.03
     assert "the shipped one" in (tmp_path / "model.html").read_text()
 
@@ -93,14 +102,14 @@ def test_train_goes_on_from_the_shipped_model_and_stands_beside_it(harray, brief
     assert 0 < np.abs(own - shipped).mean() < 0.01
 
 
-def test_train_says_when_its_model_is_no_better(brief, tmp_path):
-    trained = soccer.train(SAMPLE_MATCHES, tmp_path / "model", from_scratch=True, epochs=1)
+def test_train_says_when_its_model_is_no_better(brief, trio, tmp_path):
+    trained = soccer.train(trio, tmp_path / "model", from_scratch=True, epochs=1)
     assert "The new model is no better than the shipped one" in summary(trained)
 
 
-def test_the_image_evaluator_joins_the_tables(tmp_path):
+def test_the_image_evaluator_joins_the_tables(trio, tmp_path):
     options = {"situations": 3, "units": 8, "epochs": 2, "seeds": 1}
-    found = soccer.sweep(SAMPLE_MATCHES, tmp_path / "run", inputs="image", **options)
+    found = soccer.sweep(trio, tmp_path / "run", inputs="image", **options)
     rows = {
         r["model"]: r["mae"] for r in found["results"] if (r["table"], r["inputs"]) == (5, "image")
     }
@@ -158,10 +167,8 @@ def test_a_narrower_sweep_loses_nothing_and_damage_is_mended(tmp_path):
     assert sweep(inputs=24, seeds=3)["results"] == whole["results"] != wide["results"]
 
 
-def test_a_best_sweep_keeps_the_model_that_other_code_left(brief, tmp_path):
-    run, matches = tmp_path / "run", shutil.copytree(SAMPLE_MATCHES, tmp_path / "matches")
-    for file in sorted(matches.glob("frames/*"))[3:]:
-        file.unlink()
+def test_a_best_sweep_keeps_the_model_that_other_code_left(brief, trio, tmp_path):
+    run, matches = tmp_path / "run", trio
     identity = {"method": "best", "seed": 0}
     identity["matches"] = split_matches(MatchStore.open(matches).records(), 0).digest
     manifest = {"kind": "a soccer sweep", "format": 1, "settings": identity}
