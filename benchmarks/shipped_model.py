@@ -18,11 +18,14 @@ from harray.soccer.best.examples import situation_examples
 from harray.soccer.learning.baselines import ball_cells, count_cells, fit_ball_table
 from harray.soccer.learning.schedule import Schedule
 from harray.soccer.logs.store import MatchStore
-from harray.soccer.pipeline.best import CONTINUED, EVALUATOR
+from harray.soccer.pipeline.best import EVALUATOR
 from harray.soccer.positions.examples import lessons
 from harray.soccer.positions.training import distil, new_network
 from harray.soccer.rating.models import KIND, Model
 
+# `train` keeps a part of a larger change. Here all of a small one is kept, since a part of what the
+# open goals teach would leave a tap-in rated too low.
+LEARNING_RATE = 0.0003
 FORM_WEIGHT = 0.45  # by logistic regression on the league, with each team held out in turn
 MOST_GOALS = 8  # a rout counts as so many, or its easy goals would outweigh all others
 VALIDATES = 8  # one match in so many
@@ -59,11 +62,11 @@ def continued(start, logs):
     simulator, given = under("simulator", start.arrays), under("evaluator", start.arrays)
     given[FORM] = np.array([FORM_WEIGHT], np.float32)
     examples = drawn(partial(weighed_examples, simulator=simulator), logs)
-    settings = EVALUATOR | CONTINUED
+    settings = EVALUATOR | {"learning_rate": LEARNING_RATE}
     design = Design(settings["width"], settings["dropout"], len(members(given)), simulated=True)
     schedule = Schedule(settings["learning_rate"], 512, settings["epochs"], True, 0.25)
     weights, _ = train_evaluator(given, *examples, design, schedule, np.random.default_rng(0))
-    arrays = prefixed("evaluator", calibrated(weights, given, *examples))
+    arrays = prefixed("evaluator", calibrated(weights, given | weights, *examples))
     arrays["ball_table"] = fit_ball_table(*map(count_cells, sides([*map(ball_cells, logs)])))
     return Model("best", arrays | prefixed("simulator", simulator))
 

@@ -19,6 +19,7 @@ _SOONEST_LATER, _LATEST_LATER = 2, 10
 _ATTACKING_X = 20.0
 _KEPT_ATTACKING, _KEPT_ELSEWHERE = 0.6, 0.1  # of the cycles with no goal ahead
 _OPEN_GOALS_A_MATCH, _LONGEST_RUN = 80, 35  # a longer run may not end in time
+_OPEN_GOAL_WEIGHT = 3.0
 
 
 class Examples(NamedTuple):
@@ -98,7 +99,9 @@ def _open_goals(
     ball, inputs = scenes.known.positions[:, 0, 0], _inputs(scenes.known, simulator)[::2]
     still_to_go = (1 - LOOKS_AHEAD / scenes.waits[:, None]).clip(0)
     course = _course(np.hypot(GOAL_X - ball[:, :1], ball[:, 1:]) * still_to_go)
-    whole = Examples(inputs, waits, course, np.ones(count), inputs, *np.zeros((3, count)))
+    whole = Examples(
+        inputs, waits, course, np.full(count, _OPEN_GOAL_WEIGHT), inputs, *np.zeros((3, count))
+    )
     return Examples(*(column[scenes.waits <= _LONGEST_RUN] for column in whole))
 
 
