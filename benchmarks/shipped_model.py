@@ -29,7 +29,7 @@ LEARNING_RATE = 0.0003
 FORM_WEIGHT = 0.45  # by logistic regression on the league, with each team held out in turn
 MOST_GOALS = 8  # a rout counts as so many, or its easy goals would outweigh all others
 VALIDATES = 8  # one match in so many
-VARIATIONS, DISTILLING = 20, Schedule(0.004, 1024, 16, anneal=True)
+VARIATIONS, DISTILLING = 25, Schedule(0.004, 1024, 7, anneal=True)
 
 
 def matches_in(folder):

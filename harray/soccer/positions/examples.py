@@ -7,7 +7,8 @@ import numpy as np
 
 from harray.soccer.best.examples import known_at
 from harray.soccer.best.open_goals import open_goals
-from harray.soccer.learning.history import History
+from harray.soccer.best.reach import DECAYS
+from harray.soccer.learning.history import History, steady_history
 from harray.soccer.learning.situations import HORIZON
 from harray.soccer.logs.gamelog import GameLog
 from harray.soccer.pitch import PLAYERS
@@ -17,7 +18,7 @@ from harray.soccer.rating.rater import rate_log
 
 _LEAST_KEPT = 0.03  # of the views with no danger
 _OPEN_GOAL_SHARE = 0.06
-_MOVED_BY = 1.5  # metres, at the most, as a standard deviation
+_MOVED_BY, _STEPS_CHANGED_BY = 4.0, 0.15  # metres, at the most, as standard deviations
 
 
 class Lessons(NamedTuple):
@@ -55,13 +56,18 @@ def _rated(
 
 
 def _varied(known: History, random: np.random.Generator) -> History:
-    """Everyone moves a little, with their past, and those near the ball move with it. Some scenes
-    lose players, and some stand still."""
+    """Everyone moves a little, with their past, and those near the ball move with it. Their
+    courses change too. Some scenes lose players, and some stand still."""
     count, present = len(known.positions), known.positions[:, 0]
     from_ball = np.linalg.norm(present - present[:, :1], axis=2, keepdims=True)
-    alone = random.normal(0, 1, present.shape) * np.tanh(from_ball / 5)
-    shifts = _MOVED_BY * random.random((count, 1, 1)) * (alone + random.normal(0, 1, (count, 1, 2)))
-    past, velocities = known.positions + shifts[:, None].astype(np.float32), known.velocities.copy()
+
+    def noise(size: float) -> np.ndarray:
+        alone = random.normal(0, 1, present.shape) * np.tanh(from_ball / 8)
+        return size * random.random((count, 1, 1)) * (alone + random.normal(0, 1, (count, 1, 2)))
+
+    steps = noise(_STEPS_CHANGED_BY)
+    change = steady_history(noise(_MOVED_BY), steps * DECAYS, known.on_pitch, steps)
+    past, velocities = known.positions + change.positions, known.velocities + change.velocities
     still = random.random(count) < 0.05
     past[still], velocities[still] = past[still, :1], 0
     lost = random.random((count, PLAYERS)) < 0.15 * (random.random((count, 1)) < 0.15)
