@@ -4,6 +4,7 @@ The signs of the last layers' weights are fixed so that a nearer defender can on
 probability. A defender taken away therefore never helps the defence, whatever the position.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -78,13 +79,14 @@ class Pool(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, *given: torch.Tensor) -> torch.Tensor:
-        context.given = [tensor.detach().cpu().numpy() for tensor in given]
-        context.pooled = pool(*context.given)
-        return torch.as_tensor(context.pooled, device=given[0].device)
+        arrays = [tensor.detach().cpu().numpy() for tensor in given]
+        pooled = pool(*arrays)
+        context.gradients = partial(pool_gradients, *arrays, pooled)
+        return torch.as_tensor(pooled, device=given[0].device)
 
     @staticmethod
     def backward(context: Any, by_pooled: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        found = pool_gradients(*context.given, context.pooled, by_pooled.contiguous().cpu().numpy())
+        found = context.gradients(by_pooled.contiguous().cpu().numpy())
         return None, *(torch.as_tensor(each, device=by_pooled.device) for each in found)
 
 
