@@ -40,9 +40,8 @@ def matches_in(folder):
 def sides(items):
     """Those that train, and those that validate."""
     order = np.random.default_rng(0).permutation(len(items))
-    return [[items[i] for i in part] for part in np.split(order, [1 + len(items) // VALIDATES])][
-        ::-1
-    ]
+    validation, train = np.split(order, [1 + len(items) // VALIDATES])
+    return [items[i] for i in train], [items[i] for i in validation]
 
 
 def drawn(draw, logs):

@@ -126,6 +126,7 @@ def test_lazy_names_are_seen_by_dir_and_by_a_type_checker(tmp_path):
         "--config-file=",
         "--ignore-missing-imports",
         "--follow-imports=silent",
+        "--no-site-packages",
         "-c",
         program,
     ]

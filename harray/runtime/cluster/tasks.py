@@ -22,14 +22,18 @@ def _run[Unit, Outcome](work: Callable[[Unit], Outcome], unit: Unit, cpus: int) 
 
 
 def map_tasks[Unit, Outcome](
-    work: Callable[[Unit], Outcome], units: Sequence[Unit], title: str, cpus: int = 1
+    work: Callable[[Unit], Outcome],
+    units: Sequence[Unit],
+    title: str,
+    cpus: int = 1,
+    gpus: float = 0,
 ) -> list[Outcome]:
     """Run `work` on each unit as a task, spread over the nodes. Outcomes keep the units' order."""
     import ray
 
     if not units or reserved_cpus():
         return [work(unit) for unit in units]
-    task = ray.remote(num_cpus=cpus, scheduling_strategy="SPREAD")(_run)
+    task = ray.remote(num_cpus=cpus, num_gpus=gpus, scheduling_strategy="SPREAD")(_run)
     shared_work = ray.put(work)
     waiting = deque(enumerate(units))
     pending: dict[Any, int] = {}

@@ -6,9 +6,8 @@ Each gives the odds of a goal, and the chance of each n from 1 to 50 given that 
 import numpy as np
 
 from harray.runtime.storage.model_file import Arrays
-from harray.soccer.best import names
 from harray.soccer.best.features import state_features
-from harray.soccer.best.reach import DECAYS, GOAL_LINE
+from harray.soccer.best.reach import DECAYS
 from harray.soccer.best.threats import threat_features
 from harray.soccer.best.views import in_view, seen, signs
 from harray.soccer.learning.history import History
@@ -16,7 +15,6 @@ from harray.soccer.learning.layers import dense, sigmoid
 from harray.soccer.learning.situations import HORIZON
 
 _FURTHEST = 6.0  # standard deviations; teams unlike the training teams stay within reach
-_BALL_X = names.EVALUATOR.index("ball: x")
 GOAL, WAIT = 0, slice(1, 1 + HORIZON)  # a network's outputs; any further ones only help it learn
 # A goal that is in is no longer to come. A network that must learn so sharp a drop learns to fear
 # the last metres, so a model holds the probability for such frames. Those of 0.2.0 hold none.
@@ -64,7 +62,5 @@ def evaluate(
     # The median is the guess with the least absolute error. Each n is spread over n +- 0.5.
     below = np.clip((0.5 - chances.cumsum(axis=1) + chances) / (chances + 1e-12), 0, 1)
     wait = np.clip(0.5 + below.sum(axis=1), 1, HORIZON)
-    probabilities = sigmoid(np, slope * outputs[:, GOAL] + shift + weights.get(FORM, 0) * forms)
-    if OVER_THE_LINE in weights:
-        probabilities[inputs[:, _BALL_X] > GOAL_LINE] = weights[OVER_THE_LINE]
-    return HORIZON - wait, probabilities
+    log_odds = slope * outputs[:, GOAL] + shift + weights.get(FORM, 0) * forms
+    return HORIZON - wait, sigmoid(np, log_odds)

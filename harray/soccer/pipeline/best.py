@@ -9,6 +9,8 @@ import numpy as np
 
 from harray.results.situations import Scores
 from harray.runtime.cluster.nodes import gpu_share
+from harray.runtime.cluster.tasks import map_tasks
+from harray.runtime.runs import trials
 from harray.runtime.runs.experiments import Experiment
 from harray.runtime.runs.search import Search
 from harray.runtime.runs.trials import Config
@@ -30,6 +32,7 @@ GRIDS: dict[str, Mapping[str, Sequence[float]]] = {
     "simulator": {"width": (128, 192), "units": (16, 32), "learning_rate": (0.003, 0.006)},
     "evaluator": {"width": (128, 192), "dropout": (0.05, 0.1), "learning_rate": (0.003, 0.006)},
 }
+_TITLES = {"simulator": "Simulators", "evaluator": "Evaluators", "positions": "Position network"}
 Searches = Mapping[str, Search | None]  # the networks to search, by the user's search or by ASHA
 
 
@@ -74,9 +77,8 @@ class BestTraining:
         simulators = [simulator | {"repeat": repeat} for repeat in range(seeds)]
         evaluator = EVALUATOR | self._shortened
         if self._start:
-            evaluator |= CONTINUED | {
-                "members": len(members(under("evaluator", self._start.arrays)))
-            }
+            own = members(under("evaluator", self._start.arrays))
+            evaluator |= CONTINUED | {"members": len(own)}
         else:
             self._train("simulator", simulators)
 
@@ -91,20 +93,23 @@ class BestTraining:
         self._train("evaluator", [config for pair in pairs for config in pair.evaluators.values()])
         return pairs
 
-    def _experiment(self, network: str, title: str, subfolder: str) -> Experiment:
-        run, trial = self._corpus.run, getattr(self._trials, network)
-        return Experiment(run, title, trial, "validation_loss", "min", subfolder, gpu_share())
-
     def _train(self, network: str, configs: Sequence[Config]) -> None:
-        experiment = self._experiment(network, f"{network.title()}s", f"{network}s")
-        experiment.grid(configs, partial(self._trials.prepare, network))
+        """As tasks. Nothing is chosen here, and each of Tune's actors would import torch anew."""
+        run, title = self._corpus.run, _TITLES[network]
+        if todo := trials.missing(run, configs):
+            self._trials.prepare(network, todo)
+            work = partial(trials.run_once, run, getattr(self._trials, network))
+            with run.timed(title):
+                map_tasks(work, todo, title, gpus=gpu_share())
 
     def _search(self, network: str, searches: Searches, fixed: Config) -> Config:
         if network not in searches:
             return {}
         is_main = network == "evaluator" or "evaluator" not in searches
         subfolder = "" if is_main else f"{network}-search"
-        experiment = self._experiment(network, f"{network.title()} search", subfolder)
+        run, trial = self._corpus.run, getattr(self._trials, network)
+        title = f"{network.title()} search"
+        experiment = Experiment(run, title, trial, "validation_loss", "min", subfolder, gpu_share())
         prepare = partial(self._trials.prepare, network)
         if search := searches[network]:
             choice = search_as_given(experiment, search, fixed, prepare)
@@ -117,8 +122,7 @@ class BestTraining:
         """What a model file holds, for which its position network is distilled."""
         teacher = {"simulator": digest(pair.simulator), "evaluator": digest(pair.evaluators[BEST])}
         config = POSITIONS | self._shortened | teacher | {"repeat": 0}
-        experiment = self._experiment("positions", "Position network", "positions")
-        experiment.grid([config], partial(self._trials.prepare, "positions"))
+        self._train("positions", [config])
         network = prefixed("positions", self._trials.weights(config))
         return self._trials.model(**teacher).arrays | network | {"ball_table": self._ball_table}
 

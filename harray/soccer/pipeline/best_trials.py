@@ -1,4 +1,4 @@
-"""`best`'s simulator, evaluator and position network as Ray Tune trials."""
+"""`best`'s simulator, evaluator and position network as trials."""
 
 from functools import partial
 

@@ -12,6 +12,7 @@ from harray.runtime.compiled.threads import one_thread
 from harray.runtime.storage.locations import Where
 from harray.runtime.storage.model_file import Arrays, checksum, load_model, under
 from harray.soccer.best import evaluator, names
+from harray.soccer.best.reach import GOAL_LINE
 from harray.soccer.best.simulator import simulate
 from harray.soccer.learning.baselines import ball_probability
 from harray.soccer.learning.history import History
@@ -50,6 +51,9 @@ class Model:
         future = simulate(simulator, known)
         inputs = evaluator.evaluator_inputs(known, future)[:, self.columns]
         scores, chances = evaluator.evaluate(judge, inputs, np.ravel(forms))
+        if evaluator.OVER_THE_LINE in judge:
+            is_over = known.positions[:, 0, 0, :1] * [1, -1] > GOAL_LINE
+            chances[is_over.ravel()] = judge[evaluator.OVER_THE_LINE]
         return Ratings(scores.reshape(-1, 2), chances.reshape(-1, 2), future[:, -1])
 
     def description(self) -> dict[str, Any]:
