@@ -79,9 +79,9 @@ class Pool(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, *given: torch.Tensor) -> torch.Tensor:
-        arrays = [tensor.detach().cpu().numpy() for tensor in given]
-        pooled = pool(*arrays)
-        context.gradients = partial(pool_gradients, *arrays, pooled)
+        views, probes, lead, sharpness = (tensor.detach().cpu().numpy() for tensor in given)
+        pooled = pool(views, probes, lead, sharpness)
+        context.gradients = partial(pool_gradients, views, probes, lead, sharpness, pooled)
         return torch.as_tensor(pooled, device=given[0].device)
 
     @staticmethod
