@@ -16,7 +16,7 @@ demo: install
 
 # The cluster tests watch how cores are used, so they run alone.
 test: install
-	$(BIN)/pytest -n 2 --dist loadfile --ignore tests/cluster
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder --ignore tests/cluster
 	$(BIN)/pytest tests/cluster
 
 check: install

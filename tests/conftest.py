@@ -48,3 +48,9 @@ def refused(capsys):
         return line
 
     return run
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that neither worker is left alone with one at the end."""
+    longest = ("test_training.py", "test_manual.py", "test_commands.py", "test_play.py")
+    items.sort(key=lambda item: item.path.name not in longest)

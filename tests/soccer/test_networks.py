@@ -11,6 +11,7 @@ from harray.soccer.best.examples import known_at, situation_examples
 from harray.soccer.best.features import state_features
 from harray.soccer.best.simulator_training import Simulator
 from harray.soccer.best.threats import threat_features
+from harray.soccer.learning.descent import descend
 from harray.soccer.learning.layers import LstmLayers, dense, new_layers, new_lstm
 from harray.soccer.learning.modules import Dense
 from harray.soccer.learning.schedule import Schedule, keep_best
@@ -138,3 +139,23 @@ def test_a_picture_shows_each_object_where_it_is():
     assert ball[11, 20:22].tolist() == [0.75, 0.25] and ball.sum() == 1
     assert left[0, 0] == 11 == left.sum()
     assert right[11:13, 39] == pytest.approx([5.5, 5.5], abs=0.01)  # held at the picture's edge
+
+
+def test_descend_takes_the_steps_of_torchs_adamw():
+    class Line(torch.nn.Linear):
+        def loss(self, inputs):
+            return (self(inputs) - 1).square().mean()
+
+        def arrays(self):
+            return {"weight": self.weight.detach().cpu().numpy().copy()}
+
+    inputs, own, plain = np.float32([[1, 2], [3, -1]]), Line(2, 1), Line(2, 1)
+    plain.load_state_dict(own.state_dict())
+    schedule = Schedule(0.001, 2, 5, weight_decay=0.5)
+    descend(own, [inputs], [inputs], schedule, np.random.default_rng(0))
+    optimiser = torch.optim.AdamW(plain.parameters(), 0.001, weight_decay=0.5)
+    for _ in range(5):
+        optimiser.zero_grad()
+        plain.loss(torch.tensor(inputs)).backward()
+        optimiser.step()
+    torch.testing.assert_close(own.cpu().state_dict(), plain.state_dict())

@@ -59,23 +59,27 @@ def brief(monkeypatch):
     monkeypatch.setitem(best.GRIDS, "evaluator", {"learning_rate": (0.003, 1e-7)})
 
 
-@pytest.fixture
-def trio(tmp_path):
-    matches = shutil.copytree(SAMPLE_MATCHES, tmp_path / "matches")
-    for file in sorted(matches.glob("frames/*"))[3:]:
+def first_matches(count, folder):
+    matches = shutil.copytree(SAMPLE_MATCHES, folder / "matches")
+    for file in sorted(matches.glob("frames/*"))[count:]:
         file.unlink()
     return matches
 
 
+@pytest.fixture
+def trio(tmp_path):
+    return first_matches(3, tmp_path)
+
+
 def test_best_stops_poor_trials_and_reports_its_ablation(harray, brief, tmp_path):
-    options = ("--method", "best", "--seeds", "1")
-    result = harray("soccer", "sweep", SAMPLE_MATCHES, "-o", tmp_path / "run", *options)
+    matches, options = first_matches(6, tmp_path), ("--method", "best", "--seeds", "1")
+    result = harray("soccer", "sweep", matches, "-o", tmp_path / "run", *options)
     assert [row["learning_rate"] for row in result["search"]].count(1e-7) == 2
     assert {chosen["learning_rate"] for chosen in result["chosen"].values()} == {0.003}
     rows = {row["model"]: row["mae"] for row in result["results"]}
     assert max(rows["best"], rows["without simulation"]) < 8 < rows["always the median"]
     assert rows["best"] != rows["without simulation"] and rows["simulator"] < rows["nothing moves"]
-    assert error_of(result["model"]) == pytest.approx(rows["best"], abs=1e-3)
+    assert error_of(result["model"], matches) == pytest.approx(rows["best"], abs=1e-3)
     assert "Calibration" in (tmp_path / "run" / "report.html").read_text()
     analysis = tune.ExperimentAnalysis(
         str(tmp_path / "run" / "tune"), default_metric="validation_loss", default_mode="min"
@@ -142,11 +146,9 @@ def test_a_shoot_out_is_not_trained_on(harray, tmp_path):
         soccer.sweep(tmp_path / "m", tmp_path / "run", seeds=1, epochs=1, units=4, inputs=[2])
 
 
-def test_a_narrower_sweep_loses_nothing_and_damage_is_mended(tmp_path):
+def test_a_narrower_sweep_loses_nothing_and_damage_is_mended(trio, tmp_path):
     def sweep(**options):
-        return soccer.sweep(
-            SAMPLE_MATCHES, run, situations=3, units=8, epochs=2, lstm_seeds=1, **options
-        )
+        return soccer.sweep(trio, run, situations=3, units=8, epochs=2, lstm_seeds=1, **options)
 
     run = tmp_path / "run"
     wide = sweep(inputs=[2, 24], seeds=2)
@@ -161,7 +163,7 @@ def test_a_narrower_sweep_loses_nothing_and_damage_is_mended(tmp_path):
     largest = max(run.glob("fitted/*"), key=lambda file: file.stat().st_size)  # an LSTM's futures
     largest.write_bytes(zeroed(largest.read_bytes(), 4096))
     whole = soccer.sweep(
-        SAMPLE_MATCHES, tmp_path / "other", situations=3, units=8, epochs=2, lstm_seeds=1,
+        trio, tmp_path / "other", situations=3, units=8, epochs=2, lstm_seeds=1,
         inputs=24, seeds=3,
     )  # fmt: skip
     assert sweep(inputs=24, seeds=3)["results"] == whole["results"] != wide["results"]

@@ -1,13 +1,12 @@
 """Setting a trained evaluator's level, and how far it may move from the model that it began as."""
 
 import numpy as np
-from scipy.optimize import brentq, minimize_scalar
-from scipy.special import expit
+import scipy  # its parts load on first use
 
 from harray.runtime.storage.model_file import Arrays
 from harray.soccer.best.evaluator import FORM, GOAL, member_outputs
 from harray.soccer.best.examples import Examples
-from harray.soccer.learning.layers import in_parts
+from harray.soccer.learning.layers import in_parts, sigmoid
 from harray.soccer.learning.situations import HORIZON
 
 # With so many new goals, a model moves half of the way from its start.
@@ -55,7 +54,11 @@ def _platt(weights: Arrays, train: Examples, validation: Examples) -> np.ndarray
 
     def shift(slope: float) -> float:
         moved = slope * odds + by_form
-        return float(brentq(lambda value: counts @ expit(moved + value) - goals, -50, 50))
+        return float(
+            scipy.optimize.brentq(
+                lambda value: counts @ sigmoid(np, moved + value) - goals, -50, 50
+            )
+        )
 
     def cost(slope: float) -> float:
         moved = (slope * odds + by_form)[-len(unseen) :] + shift(slope)
@@ -63,5 +66,5 @@ def _platt(weights: Arrays, train: Examples, validation: Examples) -> np.ndarray
         # A window's cycles move together and count as one case, against a prior of no change.
         return float(loss / HORIZON + 10 * (slope - 1) ** 2)
 
-    slope = minimize_scalar(cost, bounds=(0.3, 2), options={"xatol": 1e-3}).x
+    slope = scipy.optimize.minimize_scalar(cost, bounds=(0.3, 2), options={"xatol": 1e-3}).x
     return np.array([slope, shift(slope)])

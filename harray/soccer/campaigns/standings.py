@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import scipy.stats
+import scipy  # its parts load on first use
 
 from harray.results.base import Skipped
 from harray.results.matches import PairingResults, Standings

@@ -5,10 +5,30 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from torch.optim.adamw import adamw
 
 from harray.soccer.learning.schedule import Outcome, Schedule, keep_best
 
 _CHECK_ROWS = 4096
+
+
+class _AdamW:
+    """torch's own class imports its compiler, which costs each trial's process 1.5 s."""
+
+    def __init__(self, network: torch.nn.Module, weight_decay: float) -> None:
+        self._weights = [weight for weight in network.parameters() if weight.requires_grad]
+        self._means, self._squares = ([*map(torch.zeros_like, self._weights)] for _ in range(2))
+        self._steps = [weight.new_zeros(()) for weight in self._weights]
+        self._weight_decay = weight_decay
+
+    def step(self, learning_rate: float) -> None:
+        gradients = [torch.zeros_like(w) if w.grad is None else w.grad for w in self._weights]
+        with torch.no_grad():
+            adamw(
+                self._weights, gradients, self._means, self._squares, [], self._steps,
+                fused=True, amsgrad=False, maximize=False, beta1=0.9, beta2=0.999, eps=1e-8,
+                lr=learning_rate, weight_decay=self._weight_decay,
+            )  # fmt: skip
 
 
 def descend(
@@ -25,9 +45,7 @@ def descend(
     learn, check = (
         [torch.as_tensor(array, device=device) for array in part] for part in (train, validation)
     )
-    optimiser = torch.optim.AdamW(
-        network.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
-    )
+    optimiser = _AdamW(network, schedule.weight_decay)
     steps, taken = math.ceil(schedule.epochs * math.ceil(len(train[0]) / schedule.batch)), 0
 
     def epoch() -> float:
@@ -36,11 +54,11 @@ def descend(
         order = torch.as_tensor(random.permutation(len(train[0])), device=device)
         for rows in order.split(schedule.batch)[: steps - taken]:
             taken += 1
-            if schedule.anneal:
-                optimiser.param_groups[0]["lr"] = schedule.learning_rate * _annealed(taken, steps)
-            optimiser.zero_grad()
+            network.zero_grad()
             network.loss(*(array[rows] for array in learn)).backward()
-            optimiser.step()
+            optimiser.step(
+                schedule.learning_rate * (_annealed(taken, steps) if schedule.anneal else 1)
+            )
         network.eval()
         with torch.no_grad():
             parts = zip(*(array.split(_CHECK_ROWS) for array in check), strict=True)

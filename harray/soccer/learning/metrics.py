@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import stats
+import scipy  # its parts load on first use
 
 from harray.results.situations import CalibrationBand, MeanError, ProbabilityRow
 from harray.soccer.learning.situations import HORIZON
@@ -36,7 +36,7 @@ def ratio_interval(above: Sequence[float], below: Sequence[float]) -> list[float
         return None
     if counted.shape[1] < _FEWEST_TO_RESAMPLE:
         return _student_interval(*counted)
-    resampled = stats.bootstrap(
+    resampled = scipy.stats.bootstrap(
         pairs, _ratio_of_sums, paired=True, n_resamples=_RESAMPLES, method="percentile", rng=0
     )
     return [*map(float, resampled.confidence_interval)]
@@ -48,8 +48,8 @@ def _ratio_of_sums(above: np.ndarray, below: np.ndarray, axis: int = -1) -> np.n
 
 def _student_interval(above: np.ndarray, below: np.ndarray) -> list[float]:
     ratio = _ratio_of_sums(above, below)
-    error = stats.sem(above - ratio * below) / below.mean()
-    low, high = stats.t.interval(0.95, len(above) - 1, ratio, error)
+    error = scipy.stats.sem(above - ratio * below) / below.mean()
+    low, high = scipy.stats.t.interval(0.95, len(above) - 1, ratio, error)
     return [max(0.0, float(low)), float(high)]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import scipy.stats
+import scipy  # its parts load on first use
 
 from harray.results.trials import Standing
 
