@@ -51,10 +51,19 @@ def drawn(draw, logs):
     return [type(part[0])(*map(np.concatenate, zip(*part, strict=True))) for part in sides(each)]
 
 
+def weight_of(log):
+    return MOST_GOALS / max(len(log.goals), MOST_GOALS)
+
+
+def ball_table(logs):
+    counts = [weight_of(log) * count_cells([ball_cells(log)]) for log in logs]
+    return fit_ball_table(*map(sum, sides(counts)))
+
+
 def weighed_examples(log, simulator, random):
     found = situation_examples(log, simulator, 1, random)
-    weight = MOST_GOALS / max(len(log.goals), MOST_GOALS)
-    return found._replace(counts=found.counts * np.where(found.real, weight, 1).astype(np.float32))
+    weights = np.where(found.real, weight_of(log), 1).astype(np.float32)
+    return found._replace(counts=found.counts * weights)
 
 
 def continued(start, logs):
@@ -66,7 +75,7 @@ def continued(start, logs):
     schedule = Schedule(settings["learning_rate"], 512, settings["epochs"], True, 0.25)
     weights, _ = train_evaluator(given, *examples, design, schedule, np.random.default_rng(0))
     arrays = prefixed("evaluator", calibrated(weights, given | weights, *examples))
-    arrays["ball_table"] = fit_ball_table(*map(count_cells, sides([*map(ball_cells, logs)])))
+    arrays["ball_table"] = ball_table(logs)
     return Model("best", arrays | prefixed("simulator", simulator))
 
 
