@@ -199,3 +199,5 @@ def test_files_give_the_model_that_their_data_set_gives(harray, refused, home, t
     assert swept["results"][0]["test_clips"] == 9
     again = ("skeleton", "train", home / "data", *options, "-o", tmp_path / "other")
     assert "give --labels to `ingest`" in refused(*again)
+    onto_labels = (*options, "-o", home / "labels.csv", "--overwrite")
+    assert "is an input" in refused("skeleton", "train", home / "poses", *onto_labels)

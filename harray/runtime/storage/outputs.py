@@ -89,9 +89,9 @@ def claim_files(outputs: Sequence[Location], inputs: Sequence[Location] = ()) ->
     for index, file in enumerate(outputs):
         if file.is_folder():
             raise InputError(f"{file} is a folder; name a file")
-        if any(_is_same(file, other) for other in inputs):
+        if any(is_same(file, other) for other in inputs):
             raise InputError(f"{file} is an input of this command; name another output")
-        if any(_is_same(file, other) for other in outputs[:index]):
+        if any(is_same(file, other) for other in outputs[:index]):
             raise InputError(f"{file} is named for two outputs; give each its own file")
         require_unowned(file)
     with contextlib.ExitStack() as claims:
@@ -100,7 +100,7 @@ def claim_files(outputs: Sequence[Location], inputs: Sequence[Location] = ()) ->
         yield
 
 
-def _is_same(first: Location, second: Location) -> bool:
+def is_same(first: Location, second: Location) -> bool:
     if first.is_local and second.is_local and first.exists() and second.exists():
         return os.path.samefile(first.path, second.path)
     return str(first.resolved()) == str(second.resolved())
