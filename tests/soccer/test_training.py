@@ -59,27 +59,23 @@ def brief(monkeypatch):
     monkeypatch.setitem(best.GRIDS, "evaluator", {"learning_rate": (0.003, 1e-7)})
 
 
-def first_matches(count, folder):
-    matches = shutil.copytree(SAMPLE_MATCHES, folder / "matches")
-    for file in sorted(matches.glob("frames/*"))[count:]:
+@pytest.fixture
+def trio(tmp_path):
+    matches = shutil.copytree(SAMPLE_MATCHES, tmp_path / "matches")
+    for file in sorted(matches.glob("frames/*"))[3:]:
         file.unlink()
     return matches
 
 
-@pytest.fixture
-def trio(tmp_path):
-    return first_matches(3, tmp_path)
-
-
 def test_best_stops_poor_trials_and_reports_its_ablation(harray, brief, tmp_path):
-    matches, options = first_matches(6, tmp_path), ("--method", "best", "--seeds", "1")
-    result = harray("soccer", "sweep", matches, "-o", tmp_path / "run", *options)
+    options = ("--method", "best", "--seeds", "1")
+    result = harray("soccer", "sweep", SAMPLE_MATCHES, "-o", tmp_path / "run", *options)
     assert [row["learning_rate"] for row in result["search"]].count(1e-7) == 2
     assert {chosen["learning_rate"] for chosen in result["chosen"].values()} == {0.003}
     rows = {row["model"]: row["mae"] for row in result["results"]}
     assert max(rows["best"], rows["without simulation"]) < 8 < rows["always the median"]
     assert rows["best"] != rows["without simulation"] and rows["simulator"] < rows["nothing moves"]
-    assert error_of(result["model"], matches) == pytest.approx(rows["best"], abs=1e-3)
+    assert error_of(result["model"]) == pytest.approx(rows["best"], abs=1e-3)
     assert "Calibration" in (tmp_path / "run" / "report.html").read_text()
     analysis = tune.ExperimentAnalysis(
         str(tmp_path / "run" / "tune"), default_metric="validation_loss", default_mode="min"
