@@ -99,7 +99,7 @@ class ModelOutput:
         try:
             with run.claimed("an unfinished model"):
                 description, arrays, page, table = train(run)
-        except InputError:
+        except InputError, ModuleNotFoundError:  # the light install has no Ray
             if not resumed and not run.fitted.files():  # nothing was finished
                 run.folder.delete()
             raise
