@@ -17,6 +17,7 @@ from safetensors.numpy import load_file
 from harray import skeleton, soccer
 from harray.soccer.logs.store import MatchStore
 from harray.soccer.rating.models import SAMPLE_MATCHES
+from tests.soccer.matches import copy_of_sample
 from tests.soccer.scripted import install_server, install_team
 from tests.support import HARRAY, full, zeroed
 
@@ -56,8 +57,7 @@ def home(ray, tmp_path_factory):
     teams = [install_team(folder / name) for name in "AB"]
     server = install_server(folder / "server")
     soccer.play(*teams, 30, folder / "played", server=server, options={"half_time": 100})
-    for file in sorted(shutil.copytree(SAMPLE_MATCHES, folder / "trio").glob("frames/*"))[3:]:
-        file.unlink()
+    copy_of_sample(folder / "trio", 3)
     return folder
 
 

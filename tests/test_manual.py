@@ -14,8 +14,8 @@ import torch
 from benchmarks import pose_files
 from harray import skeleton, soccer
 from harray.skeleton.layouts.choice import chosen_layout
-from harray.soccer.rating.models import SAMPLE_MATCHES
 from tests.skeleton.poses import coco_clips
+from tests.soccer.matches import copy_of_sample
 from tests.soccer.scripted import install_server, install_team
 from tests.support import ROOT, write
 
@@ -30,8 +30,7 @@ def home(ray, tmp_path_factory):
         if int(file.stem[-3:]) > 3:
             file.unlink()
     skeleton.ingest(folder / "clips", folder / "data")
-    for file in sorted(shutil.copytree(SAMPLE_MATCHES, folder / "matches").glob("frames/*"))[3:]:
-        file.unlink()
+    copy_of_sample(folder / "matches", 3)
     return folder
 
 

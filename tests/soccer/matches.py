@@ -1,6 +1,7 @@
 """Logs for tests: pieces of real ones in logs/, and the bundled matches."""
 
 import gzip
+import shutil
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -23,6 +24,13 @@ def sample_match():
     """The bundled match with the most goals."""
     store = MatchStore.open(SAMPLE_MATCHES)
     return store.load(max(store.records(), key=lambda record: len(record.goals)).file)
+
+
+def copy_of_sample(folder, count):
+    """A store of the first bundled matches."""
+    for file in sorted(shutil.copytree(SAMPLE_MATCHES, folder).glob("frames/*"))[count:]:
+        file.unlink()
+    return folder
 
 
 def first_cycles(log, rows):

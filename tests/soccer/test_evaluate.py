@@ -8,17 +8,13 @@ import pytest
 
 from harray import soccer
 from harray.soccer.logs.store import MatchStore
-from harray.soccer.rating.models import SAMPLE_MATCHES
-from tests.soccer.matches import LOGS
+from tests.soccer.matches import LOGS, copy_of_sample
 from tests.support import STORED, write
 
 
 @pytest.fixture
 def matches(tmp_path):
-    folder = shutil.copytree(SAMPLE_MATCHES, tmp_path / "matches")
-    for file in sorted(folder.glob("frames/*"))[2:]:
-        file.unlink()
-    return folder
+    return copy_of_sample(tmp_path / "matches", 2)
 
 
 def skill_by_hand(files, model):

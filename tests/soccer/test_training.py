@@ -14,7 +14,7 @@ from harray.soccer.learning.splits import split_matches
 from harray.soccer.logs.store import MatchStore
 from harray.soccer.pipeline import best
 from harray.soccer.rating.models import SAMPLE_MATCHES
-from tests.soccer.matches import LOGS, sample_match
+from tests.soccer.matches import LOGS, copy_of_sample, sample_match
 from tests.support import STORED, write, zeroed
 
 pytestmark = pytest.mark.usefixtures("ray")
@@ -61,10 +61,7 @@ def brief(monkeypatch):
 
 @pytest.fixture
 def trio(tmp_path):
-    matches = shutil.copytree(SAMPLE_MATCHES, tmp_path / "matches")
-    for file in sorted(matches.glob("frames/*"))[3:]:
-        file.unlink()
-    return matches
+    return copy_of_sample(tmp_path / "matches", 3)
 
 
 def test_best_stops_poor_trials_and_reports_its_ablation(harray, brief, tmp_path):
