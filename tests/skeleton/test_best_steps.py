@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
-from harray.skeleton.best import ridge
+from harray.skeleton.best import conjugate, ridge
+from harray.skeleton.best.packing import packed, unpacked
 from harray.skeleton.best.people import actors
+from harray.skeleton.best.pooling import pooled
 from harray.skeleton.learning.calibration import HeldOut, assign_folds, fit_gain, probabilities
 from tests.skeleton.clips import from_array, standing
 
@@ -38,25 +40,63 @@ def test_a_change_of_body_id_loses_no_frame():
 
 
 @pytest.mark.parametrize("spread", [0, 1], ids=["equal weights", "unequal"])
-@pytest.mark.parametrize("in_memory", [1000, 0], ids=["in memory", "streamed"])
-def test_ridge_agrees_with_scikit_learn(in_memory, spread, monkeypatch):
-    monkeypatch.setattr(ridge, "MAX_CLIPS_IN_MEMORY", in_memory)
-    monkeypatch.setattr(ridge, "_ROWS_AT_A_TIME", 30)
+@pytest.mark.parametrize("exactly", [1000, 0], ids=["exact", "iterative"])
+def test_ridge_agrees_with_scikit_learn(exactly, spread, monkeypatch):
+    monkeypatch.setattr(ridge, "_MOST_SOLVED_EXACTLY", exactly)
+    monkeypatch.setattr(conjugate, "_TOLERANCE", 1e-5)
+    for name, size in (("_SAMPLE_CLIPS", 20), ("_ROWS_A_PRODUCT", 7), ("_ROWS_A_THREAD", 30)):
+        monkeypatch.setattr(conjugate, name, size)
     random = np.random.default_rng(0)
-    features = (random.normal(size=(120, 50)) + 2).astype(np.float32)
+    features = unpacked(packed(random.normal(0.4, 0.2, size=(120, 50))))
     classes, folds = random.integers(3, size=120), np.arange(120) % 5
     weights = random.lognormal(0, spread, 120)
-    columns = (np.split(column, 6) for column in (features, classes, folds, weights))
-    linear, held = ridge.fit_ridge(map(ridge.Batch, *columns, strict=True), 120, 3, c=0.1)
+    linear, held = ridge.fit_ridge(ridge.Clips(packed(features), classes, folds, weights), c=2.5)
 
     def reference(rows):
         sizes = np.bincount(classes[rows])
         targets = np.diag(np.sqrt((1 + 100 / sizes) / (1 + 100 / sizes.max())))[classes[rows]]
-        return Ridge(alpha=5).fit(features[rows], targets, weights[rows]).predict(features)
+        return Ridge(alpha=0.2).fit(features[rows], targets, weights[rows]).predict(features)
 
     np.testing.assert_allclose(linear.scores(features), reference(folds >= 0), atol=1e-4)
-    first_fold = held.scores[::5] if in_memory else held.scores
+    first_fold = held.scores[::5] if exactly else held.scores
     np.testing.assert_allclose(first_fold, reference(folds != 0)[folds == 0], atol=1e-4)
+
+
+@pytest.mark.parametrize("sizes", [[500] * 2, [10, 30, *[120] * 8]], ids=["two", "uneven"])
+@pytest.mark.parametrize("c", [1, 100])
+def test_the_iterative_ridge_labels_as_the_exact_one_does(sizes, c, monkeypatch):
+    """With a falling spectrum, as real features have, and a sample that sees only some of it."""
+    random, classes = np.random.default_rng(0), np.tile(np.repeat(range(len(sizes)), sizes), 2)
+    features = random.normal(size=(2000, 400)) + random.normal(0, 0.2, (10, 400))[classes]
+    features *= 0.2 / np.sqrt(np.arange(1, 401))
+    clips = ridge.Clips(packed(features[:1000]), classes[:1000], np.arange(1000) % 5, np.ones(1000))
+    exact = ridge.fit_ridge(clips, c)[0].scores(features[1000:])
+    monkeypatch.setattr(ridge, "_MOST_SOLVED_EXACTLY", 0)
+    monkeypatch.setattr(conjugate, "_SAMPLE_CLIPS", 90)
+    found = ridge.fit_ridge(clips, c)[0].scores(features[1000:])
+    assert (found.argmax(axis=1) == exact.argmax(axis=1)).mean() > 0.98
+    assert (found - exact).std() < 0.1 * exact.std()
+
+
+def test_pooling_follows_the_definition():
+    random = np.random.default_rng(0)
+    points, centres = random.normal(size=(14, 32)), random.normal(size=(3, 14))
+    shares, time = random.dirichlet(np.ones(3), 32).T, (np.arange(32) + 0.5) / 32
+    halves = np.exp(-2 * (2 * time - [[0.5], [1.5]]) ** 2)
+    segments = np.vstack([np.ones(32), halves / halves.sum(axis=0)])
+    offsets = points - centres[..., None]
+    residuals = np.einsum("kt,st,kdt->ksd", shares, segments[1:], offsets).ravel()
+    extended = np.vstack([points, np.linspace(-0.5, 0.5, 32), np.full(32, 0.3)])
+    moments = extended @ extended.T / 32
+    blocks = {
+        1.0: np.sign(residuals) * np.abs(residuals) ** 0.5,
+        0.3: (shares @ segments.T).ravel() ** 0.5,
+        1.5: (moments @ np.linalg.inv(moments + 0.03 * np.eye(16)))[np.triu_indices(16)],
+    }
+    wanted = np.concatenate([size * each / np.linalg.norm(each) for size, each in blocks.items()])
+    given = points[None, :, None], shares[None, :, None], centres[None]
+    found = pooled(*(np.ascontiguousarray(each, np.float32) for each in given), levels=2)
+    np.testing.assert_allclose(found[0], wanted, atol=1e-5)
 
 
 def test_calibration_finds_the_true_gain():
@@ -88,13 +128,15 @@ def test_classes_with_few_clips_keep_their_recall():
         classes = np.repeat(np.arange(10), sizes)
         features = (means[classes] + random.normal(size=(len(classes), 2000))) / 2000**0.5
         folds, weights = np.arange(len(classes)) % 3, np.ones(len(classes))
-        return ridge.Batch(features.astype(np.float32), classes, folds, weights)
+        return ridge.Clips(packed(features), classes, folds, weights)
 
     def recalls(sizes):
-        linear, _ = ridge.fit_ridge([drawn(sizes)], sum(sizes), 10, c=10)
+        linear, _ = ridge.fit_ridge(drawn(sizes), c=10)
         tests = drawn([100] * 10)
         return (
-            (linear.scores(tests.features).argmax(axis=1) == tests.classes).reshape(10, -1).mean(1)
+            (linear.scores(unpacked(tests.features)).argmax(axis=1) == tests.classes)
+            .reshape(10, -1)
+            .mean(1)
         )
 
     uneven, all_few = recalls([3] * 3 + [66] * 7), recalls([3] * 10)

@@ -4,11 +4,12 @@ BLAS's other threads gain little on them, and spin while they wait, worst on a b
 """
 
 import contextlib
+import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
-import numpy  # noqa: F401  (its BLAS must be loaded to be found)
 from threadpoolctl import ThreadpoolController
 
 _lock, _limit, _holders = threading.Lock(), contextlib.ExitStack(), 0
@@ -16,6 +17,9 @@ _lock, _limit, _holders = threading.Lock(), contextlib.ExitStack(), 0
 
 @cache
 def _libraries() -> ThreadpoolController:
+    # Only loaded libraries are found. Kernels use SciPy's BLAS, and all else NumPy's.
+    import scipy.linalg  # noqa: F401
+
     return ThreadpoolController()
 
 
@@ -34,3 +38,16 @@ def one_thread() -> Iterator[None]:
             _holders -= 1
             if not _holders:
                 _limit.close()
+
+
+def map_on_blas_threads[Unit, Outcome](
+    work: Callable[[Unit], Outcome], units: Sequence[Unit]
+) -> Iterator[Outcome]:
+    """In order, on as many threads as BLAS may use, each with products of its own."""
+    allowed = (each["num_threads"] for each in _libraries().select(user_api="blas").info())
+    threads = min(allowed, default=os.process_cpu_count() or 1)
+    with one_thread(), ThreadPoolExecutor(threads) as pool:
+        if threads == 1 or len(units) == 1:
+            yield from map(work, units)
+        else:
+            yield from pool.map(work, units, buffersize=2 * threads)

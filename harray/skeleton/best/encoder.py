@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from harray.runtime.compiled.threads import map_on_blas_threads
 from harray.runtime.storage.model_file import Arrays, prefixed, under
 from harray.skeleton.best import streams
 from harray.skeleton.best.codebooks import PartCodebooks
@@ -54,7 +55,8 @@ class Encoder:
     def encode(self, actors: Actors) -> np.ndarray:
         """(clips, features) float32."""
         starts = range(0, len(actors.joints), BATCH)
-        return np.concatenate([self._encode(actors.rows(slice(s, s + BATCH))) for s in starts])
+        batches = [actors.rows(slice(start, start + BATCH)) for start in starts]
+        return np.concatenate([*map_on_blas_threads(self._encode, batches)])
 
     def _encode(self, actors: Actors) -> np.ndarray:
         clips, presence = len(actors.joints), actors.together.mean(axis=1, keepdims=True)
@@ -105,7 +107,7 @@ class Encoder:
         """(K, joints, 3): the mean body of the steps at each of the whole body's key poses."""
         person = streams.upright(sample.joints[:, :1], self.layout, self.vertical)[:, 0]
         _, shares = self.own[0].assign(streams.own_streams(person, self.layout)[0])
-        weights = shares[:, -1].transpose(1, 0, 2).reshape(shares.shape[2], -1)
+        weights = shares[-1].reshape(shares.shape[1], -1)
         bodies = person.reshape(-1, *person.shape[2:])
         return np.tensordot(weights / weights.sum(axis=1, keepdims=True), bodies, 1)
 

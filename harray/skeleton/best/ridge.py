@@ -1,34 +1,43 @@
-"""`best`'s linear classifier: one-versus-all least squares, solved exactly.
+"""`best`'s linear classifier: one-versus-all least squares.
 
-Its features are dense, and LIBLINEAR would hold them at 16 bytes each. Here many clips stream
-through a matrix of features by features, and few are solved as a matrix of clips by clips.
+Its features are dense, and LIBLINEAR would hold them at 16 bytes each. Here few clips are solved
+exactly, as a matrix of clips by clips, and many by conjugate gradients.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
 from harray.errors import InputError
+from harray.skeleton.best.conjugate import ConjugateRidge
 from harray.skeleton.best.model import Linear
+from harray.skeleton.best.packing import unpacked
 from harray.skeleton.learning.calibration import HeldOut
 
-MAX_CLIPS_IN_MEMORY = 12_000
+_MOST_SOLVED_EXACTLY = 12_000
 _FEW_CLIPS = 100
-_ROWS_AT_A_TIME, _BATCHES_AT_A_TIME = 2048, 32
+_ROWS_AT_A_TIME = 512
 
 
-class Batch(NamedTuple):
-    features: np.ndarray  # (clips, D)
-    classes: np.ndarray  # (clips,), from zero
+class Clips(NamedTuple):
+    features: np.ndarray  # (clips, D), packed
+    classes: np.ndarray  # (clips,), from zero; each class has a clip
     folds: np.ndarray  # (clips,): which fold holds the clip out, or -1
     weights: np.ndarray  # (clips,)
 
+    def targets(self) -> np.ndarray:
+        return np.eye(self.classes.max() + 1, dtype=np.float32)[self.classes]
 
-def _solve(gram: np.ndarray, right: np.ndarray, c: float, weights: Any = 1) -> np.ndarray:
+
+def _penalty(c: float) -> float:
+    return 0.5 / c  # C weighs the errors, as in LIBLINEAR
+
+
+def _solve(gram: np.ndarray, right: np.ndarray, c: float, weights: np.ndarray) -> np.ndarray:
     """Overwrites `gram`, of which only the upper triangle is read."""
-    gram[np.diag_indices(len(gram))] += 0.5 / c / weights  # C weighs the errors, as in LIBLINEAR
+    gram[np.diag_indices(len(gram))] += _penalty(c) / weights
     try:
         factor = linalg.cho_factor(gram, overwrite_a=True, check_finite=False)
     except linalg.LinAlgError as error:
@@ -48,18 +57,13 @@ def _evened(linear: Linear, sizes: np.ndarray) -> Linear:
     return Linear(linear.weights * factors, linear.intercept * factors)
 
 
-def _targets(classes: np.ndarray, count: int) -> np.ndarray:
-    return (classes[:, None] == np.arange(count)).astype(np.float32)
-
-
-class _InMemory:
-    def __init__(self, batches: Iterable[Batch], classes: int) -> None:
-        self._all = Batch(*(np.concatenate(column) for column in zip(*batches, strict=True)))
-        features = self._all.features.astype(np.float32, copy=False)
+class _Exact:
+    def __init__(self, clips: Clips) -> None:
+        self._all, features = clips, unpacked(clips.features)
         self._mean = _shares(self._all.weights) @ features
         self._features = np.subtract(features, self._mean, out=features)
         self._gram = self._features @ self._features.T
-        self._targets = _targets(self._all.classes, classes)
+        self._targets = clips.targets()
 
     def held_out(self, c: float) -> HeldOut:
         folds = self._all.folds
@@ -88,83 +92,41 @@ def _shares(weights: np.ndarray) -> np.ndarray:
     return (weights / weights.sum()).astype(np.float32)
 
 
-class _Streamed:
+class _Iterative:
     """With this many clips, one fold is enough to hold out."""
 
-    def __init__(self, batches: Iterable[Batch], classes: int) -> None:
-        self._classes, self._total = classes, 0.0
-        self._held: list[Batch] = []
-        waiting: list[Batch] = []
-        masks = []
-        for batch in batches:
-            masks.append(held := batch.folds == 0)
-            self._held.append(Batch(*(column[held] for column in batch)))
-            waiting.append(Batch(*(column[~held] for column in batch)))
-            if sum(len(part.classes) for part in waiting) >= _ROWS_AT_A_TIME:
-                self._add(waiting)
-        self._add(waiting)
-        self._held_rows = np.flatnonzero(np.concatenate(masks))
-
-    def _add(self, batches: list[Batch]) -> None:
-        """Take the batches into the sums, and empty the list."""
-        if not sum(len(batch.classes) for batch in batches):
-            return
-        features = np.concatenate([batch.features for batch in batches], dtype=np.float32)
-        targets = _targets(np.concatenate([batch.classes for batch in batches]), self._classes)
-        weights = np.concatenate([batch.weights for batch in batches])
-        batches.clear()
-        if not self._total:
-            width = features.shape[1]
-            self._shift = features.mean(axis=0)  # near the mean, so float32 sums stay exact enough
-            self._gram = np.zeros((width, width), np.float32, order="F")
-            self._cross = np.zeros((width, self._classes))
-            self._sizes, self._class_weights = np.zeros((2, self._classes))
-        roots = np.sqrt(weights, dtype=np.float32)[:, None]
-        features -= self._shift
-        features *= roots
-        linalg.blas.ssyrk(1.0, features.T, beta=1.0, c=self._gram, overwrite_c=True)
-        self._cross += features.T @ (targets * roots)
-        self._sizes += targets.sum(axis=0)
-        self._class_weights += weights @ targets
-        self._total += weights.sum()
-
-    def _solved(self, gram: np.ndarray, c: float) -> Linear:
-        summed = self._cross.sum(axis=1)
-        mean, prior = summed / self._total, self._class_weights / self._total
-        linalg.blas.ssyr(-float(self._total), mean.astype(np.float32), a=gram, overwrite_a=True)
-        right = (self._cross - np.outer(summed, prior)).astype(np.float32)
-        weights = _solve(gram, right, c)
-        intercept = (prior - (mean + self._shift) @ weights).astype(np.float32)
-        return _evened(Linear(weights, intercept), self._sizes)
+    def __init__(self, clips: Clips) -> None:
+        self._all, self._targets = clips, clips.targets()
+        self._ridge = ConjugateRidge(clips.features, clips.weights)
+        self._latest: Linear | None = None  # the next fit starts from it
 
     def held_out(self, c: float) -> HeldOut:
-        linear = self._solved(self._gram.copy(order="F"), c)
-        scores = [linear.scores(batch.features.astype(np.float32)) for batch in self._held]
-        classes = np.concatenate([batch.classes for batch in self._held])
-        return HeldOut(np.concatenate(scores), classes, self._held_rows)
+        held = self._all.folds == 0
+        weights = np.where(held, 0, self._all.weights)
+        self._latest = self._ridge.fit(self._targets, weights, _penalty(c))
+        linear = _evened(self._latest, self._targets[~held].sum(axis=0))
+        rows = np.flatnonzero(held)
+        pieces = np.array_split(rows, 1 + len(rows) // _ROWS_AT_A_TIME)
+        scores = [linear.scores(unpacked(self._all.features[some])) for some in pieces]
+        return HeldOut(np.concatenate(scores), self._all.classes[rows], rows)
 
     def fit(self, c: float) -> Linear:
-        for start in range(0, len(self._held), _BATCHES_AT_A_TIME):
-            self._add(self._held[start : start + _BATCHES_AT_A_TIME])
-        return self._solved(self._gram, c)
+        linear = self._ridge.fit(self._targets, self._all.weights, _penalty(c), self._latest)
+        return _evened(linear, self._targets.sum(axis=0))
 
 
-def _problem(batches: Iterable[Batch], clips: int, classes: int) -> _InMemory | _Streamed:
-    return (_InMemory if clips <= MAX_CLIPS_IN_MEMORY else _Streamed)(batches, classes)
+def _problem(clips: Clips) -> _Exact | _Iterative:
+    return _Exact(clips) if len(clips.classes) <= _MOST_SOLVED_EXACTLY else _Iterative(clips)
 
 
-def fit_ridge(
-    batches: Iterable[Batch], clips: int, classes: int, c: float
-) -> tuple[Linear, HeldOut]:
+def fit_ridge(clips: Clips, c: float) -> tuple[Linear, HeldOut]:
     """The fit on all clips, and held-out scores to calibrate it by."""
-    problem = _problem(batches, clips, classes)
+    problem = _problem(clips)
     held_out = problem.held_out(c)
     return problem.fit(c), held_out
 
 
-def validate_ridge(
-    batches: Iterable[Batch], clips: int, classes: int, choices: Sequence[float]
-) -> list[HeldOut]:
+def validate_ridge(clips: Clips, choices: Sequence[float]) -> list[HeldOut]:
     """Held-out scores for each of several values of C."""
-    problem = _problem(batches, clips, classes)
+    problem = _problem(clips)
     return [problem.held_out(c) for c in choices]

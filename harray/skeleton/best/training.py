@@ -1,6 +1,6 @@
 """`best`'s sequence: codebooks from a sample, features for every clip, and ridge regression."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -9,8 +9,9 @@ from harray.runtime.storage.locations import digest
 from harray.runtime.storage.model_file import Arrays, prefixed, under
 from harray.skeleton.best.encoder import Encoder, sample_of
 from harray.skeleton.best.model import BestModel
+from harray.skeleton.best.packing import packed, unpacked
 from harray.skeleton.best.people import actors
-from harray.skeleton.best.ridge import Batch, fit_ridge, validate_ridge
+from harray.skeleton.best.ridge import Clips, fit_ridge, validate_ridge
 from harray.skeleton.learning.calibration import fit_gain
 from harray.skeleton.learning.examples import Examples, Split
 from harray.skeleton.learning.scoring import Fit, Scored
@@ -39,7 +40,7 @@ def validate_best(
     their features. The test side is never read."""
     training = _Training(workspace, examples, split, settings[0], seed)
     training.prepare({})
-    held = validate_ridge(training.batches([]), *training.size, [each.c for each in settings])
+    held = validate_ridge(training.clips(), [each.c for each in settings])
     return [float((scores.argmax(axis=1) == columns).mean()) for scores, columns, _ in held]
 
 
@@ -50,7 +51,7 @@ class _Training:
         self._workspace, self._examples, self._split = workspace, examples, split
         self._settings, self._seed = settings, seed
         self.name = f"{split.name}-{digest(settings.cell())}"
-        self.size = int(split.train.sum()), len(examples.trained(split))  # clips and classes
+        self._width = 0  # of the features, once they are prepared
 
     def prepare(self, found: Arrays) -> Arrays:
         """Fit the codebooks unless `found` has them, and make both sides' features ready."""
@@ -58,13 +59,15 @@ class _Training:
             (found,) = self._workspace.run(self._fit_codebooks, [self._settings], "Codebooks")
             self._workspace.keep(self.name, found)
         encoder = Encoder.from_arrays(under("encoder", found), self._examples.layout)
+        self._width = sum(encoder.features().values())
         sides = {f"{self.name}-train": self._split.train, f"{self.name}-test": self._split.test}
         self._workspace.extract(partial(_features, encoder, sides), sides, "Features")
         return found
 
     def _fit_codebooks(self, settings: Settings) -> Arrays:
         wanted = np.zeros_like(self._split.train)
-        wanted[np.flatnonzero(self._split.train)[sample_of(self.size[0], self._seed)]] = True
+        trained = np.flatnonzero(self._split.train)
+        wanted[trained[sample_of(len(trained), self._seed)]] = True
         sample = actors(self._workspace.clips.in_order(wanted))
         assert isinstance(settings.k, int)
         encoder = Encoder.fit(
@@ -72,26 +75,27 @@ class _Training:
         )
         return prefixed("encoder", encoder.arrays()) | {"key_poses": encoder.key_poses(sample)}
 
-    def batches(self, order: list[int]) -> Iterator[Batch]:
-        """`order` is given the index of each clip as it comes."""
-        examples, split = self._examples, self._split
-        columns, folds = examples.columns(split), examples.folds(split, self._seed)
-        weights = np.ones(len(columns)) if examples.weights is None else examples.weights
-        for part in self._workspace.features(f"{self.name}-train", split.train):
-            order += (indexes := part["indexes"]).tolist()
-            yield Batch(part["features"], columns[indexes], folds[indexes], weights[indexes])
+    def clips(self) -> Clips:
+        """The training clips in their own order, however they were sharded."""
+        examples, train = self._examples, self._split.train
+        places, features = np.cumsum(train) - 1, np.empty((train.sum(), self._width), np.int16)
+        for part in self._workspace.features(f"{self.name}-train", train):
+            features[places[part["indexes"]]] = part["features"]
+        columns, folds = examples.columns(self._split), examples.folds(self._split, self._seed)
+        weights = np.ones(len(train)) if examples.weights is None else examples.weights
+        return Clips(features, columns[train], folds[train], weights[train])
 
     def solve(self, c: float) -> Arrays:
-        order: list[int] = []
-        linear, held = fit_ridge(self.batches(order), *self.size, c)
+        linear, held = fit_ridge(self.clips(), c)
+        held_indexes = np.flatnonzero(self._split.train)[held.rows]
         parts = [Scored(held.scores[:0], np.zeros(0, int))] + [
-            Scored(linear.scores(part["features"].astype(np.float32)), part["indexes"])
+            Scored(linear.scores(unpacked(part["features"])), part["indexes"])
             for part in self._workspace.features(f"{self.name}-test", self._split.test)
         ]
         tested = Scored(*map(np.concatenate, zip(*parts, strict=True)))
         return (
             linear._asdict()
-            | prefixed("held", Scored(held.scores, np.array(order)[held.rows])._asdict())
+            | prefixed("held", Scored(held.scores, held_indexes)._asdict())
             | prefixed("tested", tested._asdict())
             | {"gain": np.array([fit_gain(held)])}
         )
@@ -104,6 +108,5 @@ def _features(
     for name in names:
         rows = np.flatnonzero(sides[name][batch.indexes])
         features = encoder.encode(actors([batch.clips[row] for row in rows]))
-        # Half the bytes to store, and the rounding is far below what the classifier can tell.
-        found[name] = {"indexes": batch.indexes[rows], "features": features.astype(np.float16)}
+        found[name] = {"indexes": batch.indexes[rows], "features": packed(features)}
     return found

@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel
+from harray.runtime.compiled.threads import one_thread
 
 _TOLERANCE, _MAX_STEPS = 1e-4, 300
 _BLOCK, _SCAN = 256, 2048  # points in one product, and in one pass over the bounds
@@ -38,7 +39,8 @@ class Points:
         if len(sample) > size:
             sample = sample[np.sort(random.choice(len(sample), size, replace=False))]
         centres = _plus_plus(sample, random.random((k, 2 + int(math.log(k)))))
-        _lloyd(self._points, self._squares, centres, self._tolerance)
+        with one_thread():
+            _lloyd(self._points, self._squares, centres, self._tolerance)
         return centres + self._mean
 
 

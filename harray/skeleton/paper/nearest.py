@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from harray.runtime.compiled.kernels import FAST_MATH, kernel
+from harray.runtime.compiled.threads import one_thread
 
 _COMPONENTS = 14
 _PRODUCTS = 1 << 17  # in one block, which then stays in the cache
@@ -38,7 +39,8 @@ class KeyPoses:
             raise ValueError(f"postures of width {postures.shape[1]} do not fit this codebook")
         unmatched = self._partners * (postures.shape[1] < width)
         postures = np.ascontiguousarray(postures, np.float32)
-        return _search(postures, self.centres, unmatched, self._mean, self._axes, self._columns)
+        with one_thread():
+            return _search(postures, self.centres, unmatched, self._mean, self._axes, self._columns)
 
 
 class PostureBatch:
