@@ -1,6 +1,7 @@
 """Table 1 as a careful user would write it: NumPy, scikit-learn and LIBLINEAR on every core, with
 features computed once and a codebook shared across L. It prints accuracies and timings as JSON."""
 
+import gc
 import json
 import sys
 import time
@@ -75,6 +76,11 @@ def accuracy(words, lengths, vocabulary, levels, labels, trains):
         )
         for level in range(levels)
     ]
+    # As harray does: two numbers stand for a segment and its halves, with the same products.
+    for level in range(levels - 1, 0, -2):
+        first = np.arange(2**level * vocabulary) // vocabulary % 2 == 0
+        a, b = blocks[level][:, first], blocks[level][:, ~first]
+        blocks[level - 1 : level + 1] = 2**0.5 * (a + b / 2), 1.5**0.5 * b
     rows = sparse.hstack(blocks, format="csr")
     model = liblinearutil.train(labels[trains], rows[trains], "-q")
     weights = np.ctypeslib.as_array(model.w, (rows.shape[1], len(model.get_labels())))
@@ -83,6 +89,7 @@ def accuracy(words, lengths, vocabulary, levels, labels, trains):
 
 
 def main(folder):
+    gc.set_threshold(50_000)
     began, files = time.perf_counter(), sorted(Path(folder).glob("*.skeleton"))
     clips = Parallel(-1)(delayed(features)(file) for file in files)
     reading = time.perf_counter() - began

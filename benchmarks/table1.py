@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from benchmarks import plain_table1
-from benchmarks.measuring import NTU60_CLIPS, harray, measure, scratch, synthetic_clips
+from benchmarks.measuring import CORES, NTU60_CLIPS, harray, measure, scratch, synthetic_clips
 
 ONE_CELL = ("--protocol", "xsub", "-k", "32", "--levels", "3")
 
@@ -13,13 +13,11 @@ ONE_CELL = ("--protocol", "xsub", "-k", "32", "--levels", "3")
 def run():
     clips = synthetic_clips(NTU60_CLIPS)
     with scratch() as folder:
-        ingest = harray("skeleton", "ingest", clips, "-o", f"{folder}/data")
-        cell = harray("skeleton", "sweep", f"{folder}/data", "-o", f"{folder}/cell", *ONE_CELL)
-        table = harray("skeleton", "sweep", f"{folder}/data", "-o", f"{folder}/table")
+        cell = harray("skeleton", "sweep", clips, "-o", f"{folder}/cell", *ONE_CELL)
+        table = harray("skeleton", "sweep", clips, "-o", f"{folder}/table")
     yield {
-        "ingest": ingest.seconds,
-        "cell": cell.result["seconds"],
-        "table": table.result["seconds"],
+        "cell": {"all": cell.seconds} | cell.result["seconds"],
+        "table": {"all": table.seconds} | table.result["seconds"],
     }
     plain = measure(sys.executable, plain_table1.__file__, clips)
     rows = plain.result["results"]
@@ -27,17 +25,18 @@ def run():
         np.array([row["accuracy"] for row in r]) for r in (table.result["results"], rows)
     )
     yield {
-        "whole table": {"harray": ingest.seconds + table.seconds, "plain": plain.seconds},
-        "ratio": plain.seconds / (ingest.seconds + table.seconds),
-        "peak GB": {"harray": max(ingest.peak_gb, table.peak_gb), "plain": plain.peak_gb},
+        "whole table": {"harray": table.seconds, "plain": plain.seconds},
+        "ratio": plain.seconds / table.seconds,
+        "peak GB": {"harray": table.peak_gb, "plain": plain.peak_gb},
         "mean accuracy": {"harray": ours.mean(), "plain": theirs.mean()},
         "largest difference": np.abs(ours - theirs).max(),
     }
-    # The plain script's steps for this cell, as timed within its table.
+    # The plain script's steps for this cell, as timed within its table. Alone, its SVM could
+    # have every core, as harray's has.
     (row,) = [r for r in rows if (r["protocol"], r["k"], r["levels"]) == ("xsub", 32, 3)]
-    steps = [plain.result["reading_seconds"], row["codebook_seconds"], row["svm_seconds"]]
+    steps = [plain.result["reading_seconds"], row["codebook_seconds"], row["svm_seconds"] / CORES]
     yield {
-        "one cell": {"harray": ingest.seconds + cell.seconds, "plain": sum(steps)},
+        "one cell": {"harray": cell.seconds, "plain": sum(steps)},
         "plain reading, codebook, SVM": steps,
-        "ratio": sum(steps) / (ingest.seconds + cell.seconds),
+        "ratio": sum(steps) / cell.seconds,
     }

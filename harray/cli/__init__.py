@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import io
 import json
 import os
@@ -15,6 +16,7 @@ from harray.errors import HarrayError, InputError
 
 DONE, FAILED, WRONG_INPUT, INTERRUPTED = 0, 1, 2, 130
 _ONLY_IN_FULL = ("ray", "torch")
+_OBJECTS_A_COLLECTION = 50_000  # imports and lists of files make many, and next to no garbage
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -30,6 +32,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     try:
         return _run(build_parser().parse_args(argv))
     except InputError as error:

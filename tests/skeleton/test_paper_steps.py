@@ -14,7 +14,7 @@ from harray.skeleton.learning.kmeans import Points, _lloyd
 from harray.skeleton.paper.codebook import ClassPostures
 from harray.skeleton.paper.nearest import KeyPoses, PostureBatch
 from harray.skeleton.paper.posture import postures, widened
-from harray.skeleton.paper.pyramid import pyramid_width, pyramids
+from harray.skeleton.paper.pyramid import pyramid_width, pyramids, thinning
 from harray.skeleton.paper.svm import as_matrix, fit_svm
 from tests.skeleton import literal
 from tests.skeleton.clips import from_array, labelled, skeleton_text, standing
@@ -100,6 +100,15 @@ def test_pyramid_follows_the_definition():
     np.testing.assert_allclose(found.toarray(), [literal.pyramid(clip, 9, 4) for clip in clips])
 
 
+@pytest.mark.parametrize("levels", range(1, 6))
+def test_thinned_pyramids_have_the_same_products(levels):
+    words = np.random.default_rng(levels).integers(40, size=200)
+    rows = as_matrix(pyramids(words, np.full(10, 20), 40, levels), pyramid_width(40, levels))
+    thin = rows @ thinning(40, levels)
+    np.testing.assert_allclose((thin @ thin.T).toarray(), (rows @ rows.T).toarray())
+    assert thin.nnz < 0.9 * rows.nnz or levels == 1
+
+
 def test_kmeans_by_hand():
     points = Points(np.float32([[0, 0], [0, 1], [10, 0], [10, 1]]))
     assert sorted(points.centres(2, np.random.default_rng(0)).tolist()) == [[0, 0.5], [10, 0.5]]
@@ -145,7 +154,7 @@ def test_svm_agrees_with_scikit_learn_and_repeats(classes):
     weights = fit_svm(features, labels, 1.0, seed=0)
     reference = LinearSVC(fit_intercept=False, tol=1e-6).fit(features.toarray(), labels).coef_
     np.testing.assert_allclose(weights[:, -len(reference) :].T, reference, atol=0.06)
-    np.testing.assert_array_equal(weights, fit_svm(features, labels, 1.0, seed=0))
+    np.testing.assert_array_equal(weights, fit_svm(features, labels, 1.0, seed=0, cores=2))
 
 
 def test_svm_repeats_while_other_threads_draw_from_the_c_librarys_generator():

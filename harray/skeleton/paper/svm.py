@@ -7,7 +7,7 @@ Seeding it is therefore not enough, and each fit runs in a process of its own.
 import io
 import subprocess
 import sys
-import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -24,24 +24,33 @@ def as_matrix(rows: SparseRows, width: int) -> csr_matrix:
 
 
 def fit_svm(
-    features: csr_matrix, classes: np.ndarray, c: float, seed: int, costs: np.ndarray | None = None
+    features: csr_matrix,
+    classes: np.ndarray,
+    c: float,
+    seed: int,
+    costs: np.ndarray | None = None,
+    cores: int = 1,
 ) -> np.ndarray:
-    """(features, classes) float32 weights. Every class from zero up must have a clip. `costs`
-    multiply C for each clip."""
-    settings = [str(features.shape[1]), repr(float(c)), str(seed), *sys.path]
-    with tempfile.TemporaryFile(buffering=0) as request:
-        for array in (
-            features.data,
-            features.indices,
-            features.indptr,
-            classes,
-            np.empty(0) if costs is None else costs,
-        ):
-            np.save(request, array)
-        request.seek(0)
-        command = [sys.executable, "-I", _SOLVER, *settings]
-        done = subprocess.run(command, stdin=request, capture_output=True)
-    if done.returncode:
-        lines = done.stderr.decode(errors="replace").splitlines()
-        raise HarrayError(f"LIBLINEAR failed ({lines[-1] if lines else 'perhaps out of memory'})")
-    return np.load(io.BytesIO(done.stdout))
+    """(features, classes) float32 weights, which are the same on any number of `cores`. Every class
+    from zero up must have a clip. `costs` multiply C for each clip."""
+    request = io.BytesIO()
+    for array in (features.data, features.indices, features.indptr, classes):
+        np.save(request, array)
+    np.save(request, np.empty(0) if costs is None else costs)
+    count = int(classes.max()) + 1
+    own = np.arange(1 if count == 2 else count)  # of two classes, each is the other's rest
+
+    def solve(share: np.ndarray) -> np.ndarray:
+        settings = map(str, (features.shape[1], float(c), seed, share[0], share[-1] + 1))
+        command = [sys.executable, "-I", _SOLVER, *settings, *sys.path]
+        done = subprocess.run(command, input=request.getvalue(), capture_output=True)
+        if done.returncode:
+            lines = done.stderr.decode(errors="replace").splitlines() or ["perhaps out of memory"]
+            raise HarrayError(f"LIBLINEAR failed ({lines[-1]})")
+        return np.asarray(np.load(io.BytesIO(done.stdout)))
+
+    first, *others = np.array_split(own, min(cores, len(own)))
+    with ThreadPoolExecutor(cores) as pool:
+        later = pool.map(solve, others)
+        weights = np.vstack([solve(first), *later])
+    return (np.vstack([weights, -weights]) if count == 2 else weights).T.copy()

@@ -6,6 +6,7 @@ The first two steps each work out the postures that they need, which is quicker 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ from harray.skeleton.paper.codebook import ClassPostures
 from harray.skeleton.paper.model import PaperModel
 from harray.skeleton.paper.nearest import KeyPoses, PostureBatch
 from harray.skeleton.paper.posture import postures
-from harray.skeleton.paper.pyramid import pyramid_width, pyramids
+from harray.skeleton.paper.pyramid import pyramid_width, pyramids, thinning
 from harray.skeleton.paper.svm import as_matrix, fit_svm
 
 
@@ -140,12 +141,13 @@ class PaperTraining:
         self._workspace.keep(_class_name(own), found)
         return found
 
-    def fit(self, split: str, settings: Settings) -> tuple[np.ndarray, Scored]:
+    def fit(self, split: str, settings: Settings, cores: int = 1) -> tuple[np.ndarray, Scored]:
         """The SVM's weights, and its scores for the test clips. `prepare` comes first."""
         sides, name = self._splits[split], f"words-{self.book(split, settings).key}"
         words: dict[int, np.ndarray] = {}
         for part in self._workspace.features(name, sides.train | sides.test):
-            each = np.split(part["words"], part["lengths"].cumsum()[:-1])
+            spans = pairwise([0, *part["lengths"].cumsum().tolist()])
+            each = [part["words"][start:end] for start, end in spans]
             words |= dict(zip(part["indexes"].tolist(), each, strict=True))
             vocabulary = int(part["vocabulary"][0])
 
@@ -159,7 +161,10 @@ class PaperTraining:
         columns = self._examples.columns(sides)[sides.train]
         given = self._examples.weights
         costs = None if given is None else given[sides.train]
-        weights = fit_svm(histograms(sides.train), columns, settings.c, self._seed, costs)
+        thin = thinning(vocabulary, settings.levels)
+        features = histograms(sides.train) @ thin
+        weights = fit_svm(features, columns, settings.c, self._seed, costs, cores)
+        weights = thin.astype(np.float32) @ weights
         return weights, Scored(histograms(sides.test) @ weights, np.flatnonzero(sides.test))
 
 

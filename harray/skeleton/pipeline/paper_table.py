@@ -1,9 +1,11 @@
 """The paper's Table 1: every cell scored on its test side, as a Ray Tune trial."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from harray.results.skeleton import TestedCell
+from harray.runtime.cluster.nodes import live_cpus, widest_node
 from harray.runtime.runs.experiments import Experiment
 from harray.runtime.runs.run import Run
 from harray.runtime.runs.trials import Config, Measures, weights_file
@@ -20,6 +22,8 @@ from harray.skeleton.preparation.conventions import Conventions
 from harray.skeleton.review.figures import gallery
 from harray.skeleton.training import is_the_papers_own_task, learn_conventions
 
+_MOST_CORES_A_TRIAL = 8  # each holds a copy of the features
+
 
 def paper_table(
     task: Task, workspace: Workspace, splits: dict[str, Split], run: Run, seeds: range, grid: Grid
@@ -30,9 +34,11 @@ def paper_table(
     configs = [each | repeat for each in cells for repeat in ({}, *later)]
     # Tune wants the same keys in every trial.
     configs = [{"repeat": 0} | config for config in configs] if later else configs
-    rows = Experiment(run, "SVM trials", table.trial, "accuracy", "max").grid(
-        configs, table.prepare
-    )
+    # Where trials are fewer than cores, each shares its classes out.
+    cores = max(1, min(widest_node(), live_cpus() // len(configs), _MOST_CORES_A_TRIAL))
+    trial = partial(table.trial, cores)
+    experiment = Experiment(run, "SVM trials", trial, "accuracy", "max", cpus=cores)
+    rows = experiment.grid(configs, table.prepare)
     results = []
     for start, asked in zip(range(0, len(rows), len(seeds)), cells, strict=True):
         first = {key: value for key, value in rows[start].items() if key != "repeat"}
@@ -86,9 +92,9 @@ class _Table:
         for training, own in books.items():
             training.prepare(own)
 
-    def trial(self, config: Config) -> Measures:
+    def trial(self, cores: int, config: Config) -> Measures:
         training, name, settings = self.of(config)
-        _, (scores, indexes) = training.fit(name, settings)
+        _, (scores, indexes) = training.fit(name, settings, cores)
         write_arrays(
             weights_file(self._run, config), {"scores": scores.astype("f4"), "indexes": indexes}
         )

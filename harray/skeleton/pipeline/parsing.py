@@ -77,15 +77,15 @@ def _shards(copies: Copies) -> Sequence[Sequence[str]]:
     labels = sorted({own[0].description.label or "" for own in copies.values()})
     rank = dict(zip(labels, actions_of(labels) or range(len(labels)), strict=True))
     shards: list[list[str]] = []
-    room = 0
-    for name in sorted(
-        copies, key=lambda name: (rank[copies[name][0].description.label or ""], name)
-    ):
-        if room <= 0 or len(shards[-1]) == _SHARD_CLIPS:
+    filled, latest = 1.0, 0
+    ranks = [rank[own[0].description.label or ""] for own in copies.values()]
+    for class_rank, name in sorted(zip(ranks, copies, strict=True)):
+        if filled >= (1 if class_rank == latest else 0.5):
             shards.append([])
-            room = _SHARD_BYTES
+            filled = 0
         shards[-1].append(name)
-        room -= copies[name][0].recording.source.size
+        filled += max(1 / _SHARD_CLIPS, copies[name][0].recording.source.size / _SHARD_BYTES)
+        latest = class_rank
     return shards
 
 
