@@ -70,6 +70,9 @@ def quiet_ray() -> Iterator[None]:
         "RAY_AUTH_TOKEN": secrets.token_hex(32),  # else Ray stores one in the user's home
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "disabled",
+        # The raylet often asks for its object store too early, and would then sleep for a second.
+        "RAY_raylet_client_connect_timeout_milliseconds": "20",
+        "RAY_raylet_client_num_connect_attempts": "500",
     }
     tokens = _internal("_raylet", "AuthenticationTokenLoader").instance()
     # Ray reads its variables at import, and in 2.58 `ray.init` does not read them again in time.
