@@ -1,4 +1,7 @@
-"""The scripts in the manual and in jobs/ really run."""
+"""The examples in the manual and the scripts in jobs/ really run.
+
+Where a job and an example do the same work, they share its folder, and the second one resumes.
+"""
 
 import itertools
 import re
@@ -6,37 +9,62 @@ import runpy
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import torch
 
-from benchmarks import pose_files
 from harray import skeleton, soccer
+from harray.cli import build_parser, main
 from harray.skeleton.layouts.choice import chosen_layout
+from tests import manual
+from tests.manual import PAGES, commands_in, examples_in
 from tests.skeleton.poses import coco_clips
-from tests.soccer.matches import copy_of_sample
-from tests.soccer.scripted import install_server, install_team
+from tests.soccer.matches import sample_match
 from tests.support import ROOT, write
 
-DATASETS, SEARCH = re.findall(r"```python\n(.*?)```", (ROOT / "docs/ray.md").read_text(), re.S)
+DATASETS, SEARCH = examples_in("ray.md")
+# What the commands of each page must print.
+PRINTED = {
+    "README.md": ["wave", "harray_rate.h", "Undecided", "Table 1", "Table 5"],
+    "skeletons.md": ["groups test clips", "scored/report.html", "chosen/report.html"],
+    "detection.md": ["wave", "bow", "found.html"],
+    "ntu.md": ["Table 1", "xsub test clips", "3 synthetic clips"],
+    "teams.md": ["my-team"],
+    "matches.md": ["2 valid matches"],
+    "logs.md": ["stored"],
+    "trials.md": ["Undecided", "Cross table", "The tuned team is in"],
+    "analysis.md": ["analysis/report.html", "match.jsonl"],
+    "events.md": ["events.csv"],
+    "situations.md": ["replay.html", "ratings.parquet"],
+    "agents.md": ["harray_rate.h"],
+    "training.md": ["Brier skill", "my.model", "searched/report.html"],
+    "fosse.md": ["Table 5", "fosse.model"],
+}
+# These have tests of their own, with a clock or a cluster.
+ONLY_PARSED = (["demo"], ["soccer", "live"], ["doctor", "--storage"])
 
 
 @pytest.fixture(scope="module")
 def home(ray, tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual")
-    skeleton.synth(folder / "clips", 900)
-    for file in (folder / "clips").glob("*.skeleton"):
+    skeleton.synth(folder / "ntu clips", 900)
+    for file in (folder / "ntu clips").glob("*.skeleton"):
         if int(file.stem[-3:]) > 3:
             file.unlink()
-    skeleton.ingest(folder / "clips", folder / "data")
-    copy_of_sample(folder / "matches", 3)
+    skeleton.ingest(folder / "ntu clips", folder / "of ntu" / "data")
+    manual.bring_ntu(folder, folder / "ntu clips")
+    for bring in (manual.bring_poses, manual.bring_recordings, manual.bring_robocup):
+        bring(folder)
+    (folder / "of ntu" / "matches").symlink_to(folder / "matches")
     return folder
 
 
 @pytest.fixture(autouse=True)
 def at_home(home, monkeypatch):
     monkeypatch.chdir(home)
+    monkeypatch.setenv("HARRAY_RCSSSERVER", str(home / "server"))
 
 
 def run_script(script):
@@ -45,28 +73,44 @@ def run_script(script):
     return names
 
 
-def test_filtering_and_mapping_both_datasets(home, capsys):
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_pages_commands_run(page, capsys):
+    ran = False
+    for arguments in commands_in(page):
+        build_parser().parse_args(arguments)
+        if arguments[:2] not in ONLY_PARSED:
+            assert main(manual.smaller(arguments)) == 0, capsys.readouterr().err
+            ran = True
+    printed = capsys.readouterr().out
+    assert ran == (page.name in PRINTED)
+    assert not [text for text in PRINTED.get(page.name, ()) if text not in printed], printed
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_each_link_leads_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^#)]*)#?([^)]*)\)", page.read_text()):
+        text = (page.parent / (file or page.name)).read_text()
+        headings = re.findall(r"^#+ (.*)", text.lower(), re.M)
+        assert anchor in ["", *(re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings)]
+
+
+def test_filtering_and_mapping_both_datasets(home, monkeypatch, capsys):
+    monkeypatch.chdir("of ntu")
     run_script(DATASETS)
     lines = capsys.readouterr().out.splitlines()
     height, share = (
         float(line.split()[-1]) for line in lines if line.startswith(("the r", "share"))
     )
-    heights = [skeleton.read_ntu(f).joints[:, 0, 11, 1].max() for f in home.glob("clips/*A001.*")]
+    heights = [skeleton.read_ntu(f).joints[:, 0, 11, 1].max() for f in home.glob("ntu*/*A001.*")]
     assert height == pytest.approx(sum(heights) / len(heights), rel=1e-5)
     logs = [soccer.read_log(file) for file in home.glob("matches/frames/*")]
     along = [x for log in logs for x in log.positions[log.play_modes == "play_on", 0, 0]]
     assert share == pytest.approx(sum(x > 17.5 for x in along) / len(along))
 
 
-def examples_in(page, language="python"):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
-
-
 def test_the_examples_for_ones_own_poses(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    for index, (clip, label) in enumerate(zip(*coco_clips(range(5)), strict=True)):
-        pose_files.mmpose(tmp_path / "clips" / label / f"take{index}", clip)
-    shutil.copytree("clips/wave", "walk")
+    manual.bring_poses(tmp_path)
     skeleton.ingest("clips", "data")
     for page in ("poses.md", "layouts.md", "skeletons.md"):
         run_script(*examples_in(page))
@@ -88,7 +132,8 @@ def test_the_examples_for_ones_own_poses(tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out == "start 0 bow\nend 0 bow\n"
 
 
-def test_a_sweep_with_tunes_own_random_search_and_asha():
+def test_a_sweep_with_tunes_own_random_search_and_asha(monkeypatch):
+    monkeypatch.chdir("of ntu")
     names = run_script(SEARCH)
     result, analysis = (
         names["result"],
@@ -106,36 +151,44 @@ def test_a_sweep_with_tunes_own_random_search_and_asha():
 @pytest.mark.parametrize(
     ("job", "printed"),
     [
-        ("table1.py clips table1 -k 2", "Table 1: accuracy"),
+        ("table1.py nturgbd_skeletons_s001_to_s017.zip paper -k 2", "Table 1: accuracy"),
         ("fosse_tables.py matches fosse --seeds 1 --epochs 1 --units 4", "Multiple-Predict"),
         (
             "search.py matches soccer-search --seeds 1 --epochs 1 --samples 2",
             "Chosen: {'simulator'",
         ),
-        ("league.py 1 league A B --server server", "Cross table"),
-        ("compare.py A B compared B --max-matches 4 --server server", "Undecided"),
-        ("tune.py A space.toml 8 tuned B --server server", "The tuned team is in"),
-        ("campaign.py A B 2 campaign --server server", "2 valid matches"),
+        ("league.py 1 league my-team helios-base cyrus --server server", "Cross table"),
+        ("compare.py my-team-new my-team compared helios-base --max-matches 4", "Undecided"),
+        ("tune.py my-team space.toml 8 tuned helios-base", "The tuned team is in"),
+        ("campaign.py cyrus helios-base 2 campaign --server server", "2 valid matches"),
     ],
     ids=lambda value: value.split()[0],
 )
-def test_each_job_runs(home, job, printed, monkeypatch, capsys):
-    install_server(home / "server"), install_team(home / "A"), install_team(home / "B")
-    (space,) = examples_in("trials.md", "toml")
-    write(home / "space.toml", space)
-    write(home / "A" / "player.conf", "player_pos_count_thr : 30\nuse_communication : on\n")
-    write(home / "A" / "data/settings/base.json", '{"Strategy": {"PressingRate": 0.5}}')
+def test_each_job_runs(job, printed, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", job.split())
     runpy.run_path(str(ROOT / "jobs" / sys.argv[0]), run_name="__main__")
     assert printed in capsys.readouterr().out
 
 
-def test_the_examples_for_made_up_positions():
-    _, made_up = examples_in("situations.md")
+def test_the_examples_for_a_coach_and_for_kloppy(tmp_path, monkeypatch):
+    log, (coach,) = sample_match(), examples_in("situations.md")
+    names = {"cycle": 1, "positions": log.positions[0], "velocities": log.velocities[0]}
+    exec(coach, names)
+    expected = soccer.rate(log)["goal_probability"]["left"][0]
+    assert names["rating"].goal_probability["left"] == pytest.approx(expected, abs=1e-4)
+    soccer.tracking(match := Path("match.rcg.gz").absolute(), tmp_path / "match.jsonl")
+    monkeypatch.chdir(tmp_path)
+    loaded = run_script(*examples_in("analysis.md"))["match"]
+    assert len(loaded.frames) == len(soccer.read_log(match).cycles)
+
+
+def test_the_examples_for_made_up_positions(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (made_up,) = examples_in("agents.md")
     open_goal, guarded = run_script(made_up)["ratings"].goal_probability["left"]
     assert open_goal > 0.9 and open_goal > guarded
     if not shutil.which("cc"):
         pytest.skip("needs a compiler")
     soccer.export("harray_rate.h")
-    (source,) = examples_in("situations.md", "c")
+    (source,) = examples_in("agents.md", "c")
     subprocess.run(["cc", "-I.", "-Werror", "-c", "-xc", "-"], input=source.encode(), check=True)
