@@ -19,6 +19,7 @@ from harray.soccer.learning.baselines import ball_cells, count_cells, fit_ball_t
 from harray.soccer.learning.schedule import Schedule
 from harray.soccer.logs.store import MatchStore
 from harray.soccer.pipeline.best import EVALUATOR
+from harray.soccer.pipeline.best_trials import EVALUATOR_BATCH, EVALUATOR_DECAY
 from harray.soccer.positions.examples import lessons
 from harray.soccer.positions.training import distil, new_network
 from harray.soccer.rating.models import KIND, Model
@@ -70,9 +71,8 @@ def continued(start, logs):
     simulator, given = under("simulator", start.arrays), under("evaluator", start.arrays)
     given[FORM] = np.array([FORM_WEIGHT], np.float32)
     examples = drawn(partial(weighed_examples, simulator=simulator), logs)
-    settings = EVALUATOR | {"learning_rate": LEARNING_RATE}
-    design = Design(settings["width"], settings["dropout"], len(members(given)), simulated=True)
-    schedule = Schedule(settings["learning_rate"], 512, settings["epochs"], True, 0.25)
+    design = Design(EVALUATOR["width"], EVALUATOR["dropout"], len(members(given)), simulated=True)
+    schedule = Schedule(LEARNING_RATE, EVALUATOR_BATCH, EVALUATOR["epochs"], True, EVALUATOR_DECAY)
     weights, _ = train_evaluator(given, *examples, design, schedule, np.random.default_rng(0))
     arrays = prefixed("evaluator", calibrated(weights, given | weights, *examples))
     arrays["ball_table"] = ball_table(logs)

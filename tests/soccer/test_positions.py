@@ -8,6 +8,7 @@ import pytest
 
 from harray import soccer
 from harray.errors import InputError
+from harray.soccer.learning.form import form
 from harray.soccer.learning.history import history
 from harray.soccer.learning.metrics import probability_summary
 from harray.soccer.learning.situations import as_left
@@ -158,6 +159,9 @@ int main(void) {
             harray_rating rating = harray_rate(objects, side);
             printf("%.8f %.6f\\n", rating.goal_probability, rating.situation_score);
         }
+    for (int goals = 0; goals < 30; goals += 5)
+        for (int cycle = 0; cycle < 9000; cycle += 3000)
+            fprintf(stderr, "%.8f ", harray_with_form(0.2f, goals, cycle));
     return 0;
 }
 """
@@ -179,9 +183,12 @@ def test_the_header_compiles_cleanly_and_rates_as_python_does(harray, tmp_path, 
     positions[:20, 0, 1], positions[20:40, 0, 0] = 0, 53
     positions[40:60, 12], positions[60:80, 3, 1] = np.nan, -37
     given = np.concatenate([positions, velocities], axis=2).astype(np.float32).tobytes()
-    printed = subprocess.check_output(tmp_path / "rate", input=given)
-    found = np.array(printed.split(), float).reshape(-1, 2, 2).T
+    done = subprocess.run(tmp_path / "rate", input=given, capture_output=True, check=True)
+    found = np.array(done.stdout.split(), float).reshape(-1, 2, 2).T
     np.testing.assert_allclose(found, rated(positions, velocities), 2e-3, 1e-4)
+    forms = form(*np.mgrid[:30:5, :9000:3000]).ravel()
+    odds = 0.25 * np.exp(Model.load().arrays["evaluator.form"] * forms)
+    np.testing.assert_allclose(np.array(done.stderr.split(), float), odds / (1 + odds), 1e-5)
 
 
 def test_export_spares_other_files(harray, refused, tmp_path):

@@ -8,8 +8,8 @@ import numpy as np
 
 from harray.soccer.logs.gamelog import GameLog
 
-_USUAL_RATE = 2.2 / 6000  # goals a cycle, for one team
-_PRIOR_CYCLES = 1800  # a match begins as if so many had passed at that rate
+USUAL_RATE = 2.2 / 6000  # goals a cycle, for one team
+PRIOR_CYCLES = 1800  # a match begins as if so many had passed at that rate
 _GOAL_MOUTH, _CENTRE = (49.5, 10.0), 5.0  # metres; a ball moves up to 3 in a cycle
 
 
@@ -22,7 +22,7 @@ def scored_between(before: np.ndarray, after: np.ndarray) -> np.ndarray:
 
 def form(goals: np.ndarray, cycles: np.ndarray | int) -> np.ndarray:
     """The log of the scoring rate over the usual one. It is zero as a match begins."""
-    return np.log((_PRIOR_CYCLES + goals / _USUAL_RATE) / (_PRIOR_CYCLES + cycles))
+    return np.log((PRIOR_CYCLES + goals / USUAL_RATE) / (PRIOR_CYCLES + cycles))
 
 
 def forms(log: GameLog) -> np.ndarray:

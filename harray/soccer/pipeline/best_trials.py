@@ -19,6 +19,7 @@ from harray.soccer.positions.examples import Lessons, lessons
 from harray.soccer.rating.models import Model
 
 ROUNDS_A_TRAINING = 16  # a search trains in rounds of this share of the epochs
+EVALUATOR_BATCH, EVALUATOR_DECAY = 512, 0.25
 _MOTION_CYCLES = {TRAIN: 120_000, VALIDATION: 10_000}
 _MOTION_CYCLES_A_MATCH = 3000
 _UNTHINNED_MATCHES = 200  # beyond this, fewer of each match's quiet cycles are kept
@@ -98,7 +99,7 @@ class BestTrials:
     def evaluator(self, config: Config) -> Measures:
         from harray.soccer.best.evaluator_training import Design, train_evaluator
 
-        schedule, random, start = self._begin(config, batch=512, weight_decay=0.25)
+        schedule, random, start = self._begin(config, EVALUATOR_BATCH, EVALUATOR_DECAY)
         parts = (self._corpus.load(config["simulator"], part) for part in _LEARNING)
         train, validation = (Examples(**part) for part in parts)
         design = Design(*(config[name] for name in Design._fields))

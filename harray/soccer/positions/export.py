@@ -12,7 +12,9 @@ from harray.results.situations import WrittenHeader
 from harray.runtime.storage.locations import Location, Where
 from harray.runtime.storage.model_file import Arrays, under
 from harray.runtime.storage.outputs import HEADER, Made, claim_files, require_replaceable
+from harray.soccer.best.evaluator import FORM
 from harray.soccer.best.reach import AWAY, GOAL_LINE
+from harray.soccer.learning.form import PRIOR_CYCLES, USUAL_RATE
 from harray.soccer.learning.layers import layers_named
 from harray.soccer.learning.situations import HORIZON
 from harray.soccer.pitch import BENCH_Y
@@ -35,11 +37,12 @@ def export(
             raise InputError(f"{source} has no position network; run `train` with {remedy}")
         checksum = rater.checksum()
         require_replaceable(header, Made(HEADER, checksum), overwrite)
-        header.write_bytes(_source(network, checksum).encode())
+        form_weight = float(under("evaluator", rater.arrays)[FORM][0])
+        header.write_bytes(_source(network, form_weight, checksum).encode())
     return Result(WrittenHeader(header=str(header), model=checksum))
 
 
-def _source(network: Arrays, checksum: str) -> str:
+def _source(network: Arrays, form_weight: float, checksum: str) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         undefined=jinja2.StrictUndefined,
@@ -59,6 +62,9 @@ def _source(network: Arrays, checksum: str) -> str:
         bench=abs(BENCH_Y),
         goal_line=GOAL_LINE,
         horizon=HORIZON,
+        form_weight=form_weight,
+        prior_cycles=PRIOR_CYCLES,
+        usual_rate=USUAL_RATE,
     )
 
 
