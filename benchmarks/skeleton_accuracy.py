@@ -11,7 +11,7 @@ from benchmarks.measuring import CORES
 from benchmarks.trimmed_sets import all_sets
 from harray.skeleton import KeyPoseClassifier
 from harray.skeleton.best.people import actors
-from harray.skeleton.best.streams import mirrored, spine_direction, upright
+from harray.skeleton.best.view import mirrored, spine_direction, upright
 from harray.skeleton.formats.arrays import as_poses
 from harray.skeleton.layouts.body import Body
 from harray.skeleton.layouts.choice import chosen_layout

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
@@ -29,12 +30,12 @@ class PartCodebooks:
     def fit(
         stream: Stream, groups: Sequence[Sequence[int]], k: int, random: np.random.Generator
     ) -> PartCodebooks:
-        values = _flat(stream).reshape(-1, sum(m.shape[2] * m.shape[3] for m in stream))
+        values = np.concatenate([*map(_rows, stream)]).T
         values = values[random.permutation(len(values))[:_SAMPLE_STEPS]].astype(np.float64)
         mean = values.mean(axis=0)
         values -= mean
-        joint = np.concatenate([np.repeat(np.arange(m.shape[2]), m.shape[3]) for m in stream])
-        measure = np.repeat(np.arange(len(stream)), [m.shape[2] * m.shape[3] for m in stream])
+        joint = np.concatenate([np.repeat(np.arange(len(m)), m.shape[1]) for m in stream])
+        measure = np.repeat(np.arange(len(stream)), [len(_rows(m)) for m in stream])
         projection = np.zeros((len(mean), len(groups), DIMENSIONS))
         centres, errors = [], []
         for index, group in enumerate(groups):
@@ -51,12 +52,21 @@ class PartCodebooks:
     def arrays(self) -> Arrays:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
+    @cached_property
+    def _by_group(self) -> list[tuple[np.ndarray | slice, np.ndarray]]:
+        """The values that each group uses, and its projection of those."""
+        found: list[tuple[np.ndarray | slice, np.ndarray]] = []
+        for matrix in np.split(self.projection, len(self.centres), axis=1):
+            used = matrix.any(axis=1)
+            found.append((slice(None) if used.all() else np.flatnonzero(used), matrix[used].T))
+        return found
+
     def assign(self, stream: Stream) -> tuple[np.ndarray, np.ndarray]:
         """The points (G, DIMENSIONS, clips, steps), and each key pose's share (G, K, ...)."""
-        clips, steps = stream[0].shape[:2]
-        points = self.projection.T @ _flat(stream).reshape(clips * steps, -1).T
-        points += self.offset[:, None]
-        points = points.reshape(-1, DIMENSIONS, clips * steps)
+        clips, steps = stream[0].shape[2:]
+        values = np.concatenate([*map(_rows, stream)])
+        points = np.stack([matrix @ values[used] for used, matrix in self._by_group])
+        points += self.offset.reshape(-1, DIMENSIONS, 1)
         sharpened = self.sharpness[:, None, None] * self.centres
         shares = 2 * sharpened @ points
         shares -= (sharpened * self.centres).sum(axis=2, keepdims=True)
@@ -75,8 +85,10 @@ class PartCodebooks:
         return pooled(*self.assign(stream), self.centres, levels)
 
 
-def _flat(stream: Stream) -> np.ndarray:
-    return np.concatenate([measure.reshape(*measure.shape[:2], -1) for measure in stream], axis=2)
+def _rows(measure: np.ndarray) -> np.ndarray:
+    """A row for each value of each joint, and a column for each step of each clip."""
+    joints, values = measure.shape[:2]
+    return measure.reshape(joints * values, -1)
 
 
 def _whitening(values: np.ndarray, measure: np.ndarray) -> np.ndarray:

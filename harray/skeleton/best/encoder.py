@@ -10,6 +10,7 @@ from harray.runtime.storage.model_file import Arrays, prefixed, under
 from harray.skeleton.best import streams
 from harray.skeleton.best.codebooks import PartCodebooks
 from harray.skeleton.best.people import Actors
+from harray.skeleton.best.view import mirrored, spine_direction, upright
 from harray.skeleton.layouts.layout import Layout
 
 SAMPLE_CLIPS = 1000  # the codebooks are small, and more clips do not move them
@@ -37,7 +38,7 @@ class Encoder:
     @staticmethod
     def fit(sample: Actors, layout: Layout, k: int, levels: int, seed: int) -> Encoder:
         random = np.random.default_rng(seed)
-        vertical = streams.spine_direction(sample.joints[:, 0], layout).mean(axis=0)
+        vertical = spine_direction(sample.joints[:, 0], layout).mean(axis=0)
         pairs = sample.joints[sample.together.mean(axis=1) > 0.5]
         everyone = np.concatenate([sample.joints[:, :1], pairs[:, 1:]])
         groups: list[Any] = [*layout.parts.values(), range(everyone.shape[3])]
@@ -49,7 +50,7 @@ class Encoder:
         if len(pairs) >= _FEWEST_PAIRS:
             both_roles = _both_ways(np.concatenate([pairs, pairs[:, ::-1]]), layout, vertical)
             for stream in streams.between_streams(both_roles, layout):
-                between.append(PartCodebooks.fit(stream, [range(stream[0].shape[2])], k, random))
+                between.append(PartCodebooks.fit(stream, [range(len(stream[0]))], k, random))
         return Encoder(layout, levels, vertical, own, between)
 
     def encode(self, actors: Actors) -> np.ndarray:
@@ -63,8 +64,8 @@ class Encoder:
         paired = np.flatnonzero(presence if self.between else [])
         # Each of two people comes first in turn, so it matters little who is the main actor.
         views = np.concatenate([actors.joints, actors.joints[paired, ::-1]])
-        views = _both_ways(views, self.layout, self.vertical)
-        own = self._pooled(self.own, streams.own_streams(views[:, 0], self.layout))
+        alone = _both_ways(views[:, :1], self.layout, self.vertical)[:, 0]
+        own = self._pooled(self.own, streams.own_streams(alone, self.layout))
         share = presence[paired]
         own[paired] = (own[paired] + share * own[clips:]) / (1 + share)
         between = np.zeros(
@@ -72,7 +73,7 @@ class Encoder:
         )
         if len(paired):
             rows = np.concatenate([paired, clips + np.arange(len(paired))])
-            pairs = views[np.concatenate([rows, rows + len(own)])]
+            pairs = _both_ways(views[rows], self.layout, self.vertical)
             found = self._pooled(self.between, streams.between_streams(pairs, self.layout))
             first, second = np.split(found, 2)
             between[paired] = (
@@ -105,7 +106,7 @@ class Encoder:
 
     def key_poses(self, sample: Actors) -> np.ndarray:
         """(K, joints, 3): the mean body of the steps at each of the whole body's key poses."""
-        person = streams.upright(sample.joints[:, :1], self.layout, self.vertical)[:, 0]
+        person = upright(sample.joints[:, :1], self.layout, self.vertical)[:, 0]
         _, shares = self.own[0].assign(streams.own_streams(person, self.layout)[0])
         weights = shares[-1].reshape(shares.shape[1], -1)
         bodies = person.reshape(-1, *person.shape[2:])
@@ -132,5 +133,5 @@ class Encoder:
 
 def _both_ways(people: np.ndarray, layout: Layout, vertical: np.ndarray) -> np.ndarray:
     """The clips upright, and after them their mirror images."""
-    turned = streams.upright(people, layout, vertical)
-    return np.concatenate([turned, streams.mirrored(turned, layout)])
+    turned = upright(people, layout, vertical)
+    return np.concatenate([turned, mirrored(turned, layout)])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harray.skeleton.best.streams import lengths, spine_direction, unit
+from harray.skeleton.best.view import lengths, spine_direction, unit
 from harray.skeleton.layouts.layout import Layout
 
 _DIRECTIONS = np.concatenate([np.eye(3), -np.eye(3)]).astype(np.float32)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from harray.skeleton.best.streams import lengths
+from harray.skeleton.best.view import lengths
 from harray.skeleton.clips.clip import Clip
 from harray.skeleton.preparation.axes import Axes, postures
 from harray.skeleton.preparation.conventions import outlines
