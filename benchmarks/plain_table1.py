@@ -89,7 +89,7 @@ def accuracy(words, lengths, vocabulary, levels, labels, trains):
 
 
 def main(folder):
-    gc.set_threshold(50_000)
+    gc.set_threshold(100_000)
     began, files = time.perf_counter(), sorted(Path(folder).glob("*.skeleton"))
     clips = Parallel(-1)(delayed(features)(file) for file in files)
     reading = time.perf_counter() - began

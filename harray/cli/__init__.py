@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import gc
 import io
 import json
 import os
@@ -13,10 +12,10 @@ import harray
 from harray.cli import general, skeleton, soccer
 from harray.cli.options import Parser
 from harray.errors import HarrayError, InputError
+from harray.runtime.environment import collect_garbage_seldom
 
 DONE, FAILED, WRONG_INPUT, INTERRUPTED = 0, 1, 2, 130
 _ONLY_IN_FULL = ("ray", "torch")
-_OBJECTS_A_COLLECTION = 50_000  # imports and lists of files make many, and next to no garbage
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -32,7 +31,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    collect_garbage_seldom()
     try:
         return _run(build_parser().parse_args(argv))
     except InputError as error:

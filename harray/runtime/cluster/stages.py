@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from harray.runtime.cluster.nodes import planned_cpus
 from harray.runtime.cluster.ray_log import ray_failures
+from harray.runtime.environment import collect_garbage_seldom
 from harray.runtime.progress import Progress
 
 Step = Callable[[pa.Table], pa.Table]
@@ -85,6 +86,7 @@ def _by_shard(block: pa.Table) -> Iterator[tuple[int, pa.Table]]:
 
 def _shard_by_shard(block: pa.Table, steps: Sequence[Step]) -> pa.Table:
     """As one operator, since between two Ray Data would hold all of a task's shards at once."""
+    collect_garbage_seldom()
     accounts = []
     for number, table in _by_shard(block):
         for step in steps:

@@ -1,21 +1,24 @@
 """Plain Ray tasks, for work that is no stream of rows."""
 
 import contextlib
+import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from threadpoolctl import threadpool_limits
 
 from harray.runtime.cluster.nodes import planned_cpus, reserved_cpus
 from harray.runtime.cluster.ray_log import ray_failures
+from harray.runtime.environment import collect_garbage_seldom
 from harray.runtime.progress import Progress
 
 _MOST_SHARES, _TASKS_FOR_A_CPU = 256, 2
 
 
 def _run[Unit, Outcome](work: Callable[[Unit], Outcome], unit: Unit, cpus: int) -> Outcome:
+    collect_garbage_seldom()
     # A worker that began with one CPU keeps its one BLAS thread unless it is told.
     with threadpool_limits(cpus) if cpus > 1 else contextlib.nullcontext():
         return work(unit)
@@ -50,6 +53,26 @@ def map_tasks[Unit, Outcome](
             outcomes[pending.pop(ready)] = ray.get(ready)
             progress.advance()
     return outcomes
+
+
+def _run_when_idle[Outcome](work: Callable[[], Outcome]) -> Outcome:
+    collect_garbage_seldom()
+    os.nice(19)
+    return work()
+
+
+def in_background[Outcome](work: Callable[[], Outcome]) -> Callable[[], Outcome]:
+    """Start `work` on what other tasks leave of the CPUs. Gives a function that waits for it."""
+    import ray
+
+    # Its worker cannot regain its priority, so it takes no further task.
+    reference = ray.remote(num_cpus=0, max_calls=1)(_run_when_idle).remote(work)
+
+    def outcome() -> Outcome:
+        with ray_failures():
+            return cast(Outcome, ray.get(reference))
+
+    return outcome
 
 
 def map_in_shares[Unit, Outcome](

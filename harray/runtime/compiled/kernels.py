@@ -12,6 +12,8 @@ from numba.core.compiler_lock import global_compiler_lock
 from harray.runtime.compilations import mark_compilation, private_folder
 from harray.runtime.revisions import source_stamp
 
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     """Compile a function on first use, and keep the machine code for later processes."""
@@ -20,7 +22,7 @@ def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function],
         # Numba's cache is named after the function, and watches only the function's own file.
         # With this stamp in the name, a change to anything that the file imports counts too.
         function.__qualname__ += f"_{source_stamp(function.__module__)}"
-        compiler = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
+        compiler = numba.njit(**_OPTIONS, **options)
         try:
             dispatcher = compiler(function)
         except RuntimeError:  # neither the install nor the user's cache folder is writable

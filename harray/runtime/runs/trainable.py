@@ -9,6 +9,7 @@ from typing import Any
 
 from harray.errors import InputError
 from harray.options import plain
+from harray.runtime.environment import collect_garbage_seldom
 from harray.runtime.runs.run import Run
 from harray.runtime.runs.trials import Config, Trial, run_once, weights_file
 
@@ -36,6 +37,7 @@ def trainable(config: Config, trial: Trial, run: Run, metric: str, rounds: int |
     """A trial with `rounds` reports after each, so that a scheduler can stop it."""
     from ray import tune
 
+    collect_garbage_seldom()
     config = from_tune(config)
     try:
         if rounds is None:

@@ -149,18 +149,22 @@ def _lloyd(points: np.ndarray, squares: np.ndarray, centres: np.ndarray, toleran
     upper, lower = np.empty(count, np.float32), np.empty((groups, count), np.float32)
     shifts, drift = np.empty(k, np.float32), np.zeros(groups, np.float32)
     gathered, space = np.empty((_BLOCK, width), np.float32), np.empty(k * _BLOCK, np.float32)
-    doubtful, doubts = np.arange(count).astype(np.uint32), count
+    lengths, origin = np.empty(k, np.float32), np.zeros(width, np.float32)
+    own_squares = np.empty(_BLOCK, np.float32)
+    doubtful, doubts = np.arange(count, dtype=np.uint32), count
     for _ in range(_MAX_STEPS):
-        lengths = (centres * centres).sum(axis=1)
+        for centre in range(k):
+            lengths[centre] = _square_distance(centres[centre], origin)
         for start in range(0, doubts, _BLOCK):
             rows = doubtful[start : min(start + _BLOCK, doubts)]
             for slot in range(len(rows)):
                 source, target = points[rows[slot]], gathered[slot]
+                own_squares[slot] = squares[rows[slot]]
                 for column in range(width):
                     target[column] = source[column]
             distances = space[: k * len(rows)].reshape(k, len(rows))
             np.dot(centres, gathered[: len(rows)].T, distances)
-            least, winner = _nearest(distances, lengths, squares[rows])
+            least, winner = _nearest(distances, lengths, own_squares[: len(rows)])
             for slot, row in enumerate(rows):
                 upper[row], distances[winner[slot], slot] = np.sqrt(least[slot]), _FAR
                 if winner[slot] != labels[row]:
@@ -173,8 +177,7 @@ def _lloyd(points: np.ndarray, squares: np.ndarray, centres: np.ndarray, toleran
                 if counts[labels[worst]] > 1 and upper[worst] > 0:
                     _move(points[worst], labels[worst], centre, sums, counts)
                     labels[worst], upper[worst], lower[:, worst] = centre, 0, 0
-        _recentre(centres, sums, counts, shifts)
-        if (shifts * shifts).sum() <= tolerance:
+        if _recentre(centres, sums, counts, shifts) <= tolerance:
             return
         for group in range(groups):
             drift[group] += shifts[group::groups].max()
@@ -186,7 +189,9 @@ def _lloyd(points: np.ndarray, squares: np.ndarray, centres: np.ndarray, toleran
 @kernel(fastmath=FAST_MATH)
 def _recentre(
     centres: np.ndarray, sums: np.ndarray, counts: np.ndarray, shifts: np.ndarray
-) -> None:
+) -> float:
+    """Gives the sum of the squared shifts."""
+    total = 0.0
     for centre in range(len(centres)):
         shift = 0.0
         for column in range(centres.shape[1] if counts[centre] else 0):
@@ -194,3 +199,5 @@ def _recentre(
             shift += (mean - centres[centre, column]) ** 2
             centres[centre, column] = mean
         shifts[centre] = np.sqrt(shift)
+        total += shift
+    return total

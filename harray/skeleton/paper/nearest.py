@@ -39,8 +39,10 @@ class KeyPoses:
             raise ValueError(f"postures of width {postures.shape[1]} do not fit this codebook")
         unmatched = self._partners * (postures.shape[1] < width)
         postures = np.ascontiguousarray(postures, np.float32)
+        # Ray gives its tasks read-only arrays, for which `_sketch` would be compiled again.
+        mean, axes = self._mean.copy(), self._axes.copy()
         with one_thread():
-            return _search(postures, self.centres, unmatched, self._mean, self._axes, self._columns)
+            return _search(postures, self.centres, unmatched, mean, axes, self._columns)
 
 
 class PostureBatch:
