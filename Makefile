@@ -25,7 +25,7 @@ check: install
 	$(BIN)/mypy
 
 long-test: install
-	HARRAY_LONG_TESTS=1 $(BIN)/pytest tests/cluster tests/test_interruptions.py
+	HARRAY_LONG_TESTS=1 $(BIN)/pytest tests/cluster tests/test_interruptions.py tests/test_manual.py
 
 fuzz: install
 	$(BIN)/python -m tests.fuzzing 1000000

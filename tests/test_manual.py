@@ -22,18 +22,19 @@ from tests import manual
 from tests.manual import PAGES, commands_in, examples_in
 from tests.skeleton.poses import coco_clips
 from tests.soccer.matches import sample_match
-from tests.support import ROOT, write
+from tests.support import ROOT, full, write
 
 DATASETS, SEARCH = examples_in("ray.md")
 # What the commands of each page must print.
 PRINTED = {
     "README.md": ["wave", "harray_rate.h", "Undecided", "Table 1", "Table 5"],
     "skeletons.md": ["groups test clips", "scored/report.html", "chosen/report.html"],
+    "poses.md": ["In coco17, with 3 classes"],
     "detection.md": ["wave", "bow", "found.html"],
     "ntu.md": ["Table 1", "xsub test clips", "3 synthetic clips"],
     "teams.md": ["my-team"],
     "matches.md": ["2 valid matches"],
-    "logs.md": ["stored"],
+    "logs.md": ["1 match"],
     "trials.md": ["Undecided", "Cross table", "The tuned team is in"],
     "analysis.md": ["analysis/report.html", "match.jsonl"],
     "events.md": ["events.csv"],
@@ -42,8 +43,10 @@ PRINTED = {
     "training.md": ["Brier skill", "my.model", "searched/report.html"],
     "fosse.md": ["Table 5", "fosse.model"],
 }
-# These have tests of their own, with a clock or a cluster.
+# These need a clock or a cluster, and have tests of their own.
 ONLY_PARSED = (["demo"], ["soccer", "live"], ["doctor", "--storage"])
+# Their commands train networks, as those of tests/soccer/test_training.py do in every run.
+LONG = ("training.md", "fosse.md")
 
 
 @pytest.fixture(scope="module")
@@ -73,11 +76,17 @@ def run_script(script):
     return names
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_command_is_well_formed():
+    commands = [arguments for page in PAGES for arguments in commands_in(page)]
+    assert len([build_parser().parse_args(arguments) for arguments in commands]) > 30
+
+
+@pytest.mark.parametrize(
+    "page", [pytest.param(p, id=p.name, marks=[full] if p.name in LONG else []) for p in PAGES]
+)
 def test_each_pages_commands_run(page, capsys):
     ran = False
     for arguments in commands_in(page):
-        build_parser().parse_args(arguments)
         if arguments[:2] not in ONLY_PARSED:
             assert main(manual.smaller(arguments)) == 0, capsys.readouterr().err
             ran = True

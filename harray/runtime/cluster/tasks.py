@@ -1,7 +1,7 @@
 """Plain Ray tasks, for work that is no stream of rows."""
 
 import contextlib
-import os
+import operator
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -55,18 +55,11 @@ def map_tasks[Unit, Outcome](
     return outcomes
 
 
-def _run_when_idle[Outcome](work: Callable[[], Outcome]) -> Outcome:
-    collect_garbage_seldom()
-    os.nice(19)
-    return work()
-
-
 def in_background[Outcome](work: Callable[[], Outcome]) -> Callable[[], Outcome]:
-    """Start `work` on what other tasks leave of the CPUs. Gives a function that waits for it."""
+    """Start `work` beside other tasks, with no CPU of its own. Gives a function to wait for it."""
     import ray
 
-    # Its worker cannot regain its priority, so it takes no further task.
-    reference = ray.remote(num_cpus=0, max_calls=1)(_run_when_idle).remote(work)
+    reference = ray.remote(num_cpus=0)(_run).remote(operator.call, work, 0)
 
     def outcome() -> Outcome:
         with ray_failures():
