@@ -34,7 +34,7 @@ PRINTED = {
     "ntu.md": ["Table 1", "xsub test clips", "3 synthetic clips"],
     "teams.md": ["my-team"],
     "matches.md": ["2 valid matches"],
-    "logs.md": ["1 match"],
+    "logs.md": ["Skipped final: the same match as first"],
     "trials.md": ["Undecided", "Cross table", "The tuned team is in"],
     "analysis.md": ["analysis/report.html", "match.jsonl"],
     "events.md": ["events.csv"],
