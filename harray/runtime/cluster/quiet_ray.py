@@ -73,6 +73,9 @@ def quiet_ray() -> Iterator[None]:
         # The raylet often asks for its object store too early, and would then sleep for a second.
         "RAY_raylet_client_connect_timeout_milliseconds": "20",
         "RAY_raylet_client_num_connect_attempts": "500",
+        # Ray would end the workers that idle for a second beside Tune's actors, and their
+        # successors would spend seconds on imports.
+        "RAY_idle_worker_killing_time_threshold_ms": "60000",
     }
     tokens = _internal("_raylet", "AuthenticationTokenLoader").instance()
     # Ray reads its variables at import, and in 2.58 `ray.init` does not read them again in time.
