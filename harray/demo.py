@@ -19,7 +19,7 @@ from harray.skeleton.datasets.synthetic import clip_names, synthetic_joints
 from harray.soccer.logs.store import MatchStore
 from harray.soccer.rating.models import SAMPLE_MATCHES
 
-_CLIPS, _RECORDED_CLIPS = 480, 720
+_CLIPS, _RECORDED_CLIPS = 360, 720
 _DETECTED_ACTIONS, _PAUSE_FRAMES = 4, 40
 
 

@@ -50,12 +50,7 @@ def _digest(texts: Iterable[str]) -> str:
 @cache
 def _statements(module: str) -> str:
     """The module without its comments, docstrings and layout."""
-    tree = ast.parse(_source(module))
-    for node in ast.walk(tree):
-        documented = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
-        if documented and ast.get_docstring(node):  # type: ignore[arg-type]
-            del node.body[0]  # type: ignore[attr-defined]
-    return ast.unparse(tree)
+    return ast.unparse(ast.parse(_source(module), optimize=2))
 
 
 def revision(module: str) -> str:
