@@ -14,8 +14,8 @@ from harray.skeleton.learning.kmeans import Points, _lloyd
 from harray.skeleton.paper.codebook import ClassPostures
 from harray.skeleton.paper.nearest import KeyPoses, PostureBatch
 from harray.skeleton.paper.posture import postures, widened
-from harray.skeleton.paper.pyramid import pyramid_width, pyramids, thinning
-from harray.skeleton.paper.svm import as_matrix, fit_svm
+from harray.skeleton.paper.pyramid import pyramid_width, pyramids
+from harray.skeleton.paper.svm import as_matrix, fit_svm, thinning
 from tests.skeleton import literal
 from tests.skeleton.clips import from_array, labelled, skeleton_text, standing
 from tests.support import external

@@ -1,6 +1,6 @@
 """Ridge regression for many clips, by block conjugate gradients (Ji and Li, 2017).
 
-A step is one pass over the features. Some twenty cost a quarter of what their Gram matrix would.
+A step is one pass over the features. Some twenty cost a third of what their Gram matrix would.
 """
 
 from collections.abc import Callable

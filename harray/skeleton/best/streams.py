@@ -84,10 +84,8 @@ def _from_mean(values: np.ndarray) -> np.ndarray:
 def _from_chest(person: np.ndarray, layout: Layout) -> np.ndarray:
     """Along the shoulders, up the spine and forwards."""
     left, right = person[None, layout.left_shoulder], person[None, layout.right_shoulder]
-    across, spine = (
-        _unit(left - right),
-        person[None, layout.spine] - person[None, layout.spine_base],
-    )
+    across = _unit(left - right)
+    spine = person[None, layout.spine] - person[None, layout.spine_base]
     up = _unit(spine - (spine * across).sum(axis=1, keepdims=True) * across)
     axes = np.concatenate([across, up, np.cross(across, up, axis=1)])
     return np.einsum("jvcs,avcs->jacs", person - (left + right) / 2, axes)

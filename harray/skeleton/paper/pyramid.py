@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from harray.runtime.compiled.kernels import kernel
 
@@ -31,23 +30,6 @@ def pyramids(words: np.ndarray, lengths: np.ndarray, vocabulary: int, levels: in
     ):
         raise ValueError("the words do not fit the lengths or the vocabulary")
     return SparseRows(*_count(words.astype(np.int64), lengths.astype(np.int64), vocabulary, levels))
-
-
-def thinning(vocabulary: int, levels: int) -> sparse.csr_matrix:
-    """Times this, pyramids have a quarter fewer counts, and the same products with each other.
-
-    An SVM sees only those products, and its time goes by the counts. A segment's count is the sum
-    of its halves' a and b, so for every second level, two numbers can stand for the three.
-    """
-    pair = np.linalg.cholesky([[2, 1], [1, 2]])  # of a a' + b b' + (a + b) (a' + b')
-    blocks = [np.ones((1, 1))] if levels % 2 else []
-    for level in range(levels % 2, levels, 2):
-        segments = 2**level
-        blocks.append(
-            np.vstack([np.zeros((segments, 2 * segments)), np.kron(np.eye(segments), pair)])
-        )
-    by_segment = sparse.block_diag([*map(sparse.csr_matrix, blocks)])
-    return sparse.kron(by_segment, sparse.identity(vocabulary), format="csr")
 
 
 @kernel()

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse import csr_matrix
 
 from harray.errors import HarrayError
@@ -21,6 +22,23 @@ _SOLVER = str(Path(__file__).with_name("svm_process.py"))
 
 def as_matrix(rows: SparseRows, width: int) -> csr_matrix:
     return csr_matrix(tuple(rows), shape=(len(rows.starts) - 1, width))
+
+
+def thinning(vocabulary: int, levels: int) -> csr_matrix:
+    """Times this, pyramids have a quarter fewer counts, and the same products with each other.
+
+    An SVM sees only those products, and its time goes by the counts. A segment's count is the sum
+    of its halves' a and b, so for every second level, two numbers can stand for the three.
+    """
+    pair = np.linalg.cholesky([[2, 1], [1, 2]])  # of a a' + b b' + (a + b) (a' + b')
+    blocks = [np.ones((1, 1))] if levels % 2 else []
+    for level in range(levels % 2, levels, 2):
+        segments = 2**level
+        blocks.append(
+            np.vstack([np.zeros((segments, 2 * segments)), np.kron(np.eye(segments), pair)])
+        )
+    by_segment = sparse.block_diag([*map(csr_matrix, blocks)])
+    return sparse.kron(by_segment, sparse.identity(vocabulary), format="csr")
 
 
 def fit_svm(

@@ -24,8 +24,8 @@ from harray.skeleton.paper.codebook import ClassPostures
 from harray.skeleton.paper.model import PaperModel
 from harray.skeleton.paper.nearest import KeyPoses, PostureBatch
 from harray.skeleton.paper.posture import postures
-from harray.skeleton.paper.pyramid import pyramid_width, pyramids, thinning
-from harray.skeleton.paper.svm import as_matrix, fit_svm
+from harray.skeleton.paper.pyramid import pyramid_width, pyramids
+from harray.skeleton.paper.svm import as_matrix, fit_svm, thinning
 
 
 @dataclass(frozen=True)
