@@ -89,8 +89,7 @@ def claim_files(outputs: Sequence[Location], inputs: Sequence[Location] = ()) ->
     for index, file in enumerate(outputs):
         if file.is_folder():
             raise InputError(f"{file} is a folder; name a file")
-        if any(is_same(file, other) for other in inputs):
-            raise InputError(f"{file} is an input of this command; name another output")
+        require_no_input(file, inputs)
         if any(is_same(file, other) for other in outputs[:index]):
             raise InputError(f"{file} is named for two outputs; give each its own file")
         require_unowned(file)
@@ -98,6 +97,11 @@ def claim_files(outputs: Sequence[Location], inputs: Sequence[Location] = ()) ->
         for file in outputs:
             claims.enter_context(claim(file, file.parent))
         yield
+
+
+def require_no_input(output: Location, inputs: Sequence[Location]) -> None:
+    if any(is_same(output, other) for other in inputs):
+        raise InputError(f"{output} is an input of this command; name another output")
 
 
 def is_same(first: Location, second: Location) -> bool:

@@ -58,12 +58,12 @@ class ConjugateRidge:
 
         def share(own: np.ndarray) -> np.ndarray:
             total = 0
-            for some in _pieces(own, _ROWS_A_PRODUCT):
+            for some in pieces(own, _ROWS_A_PRODUCT):
                 block = self._features[some].astype(np.float32)  # in steps, which spares a pass
                 total += columns_of(block, some).T @ block
             return STEP * np.transpose(total)
 
-        return np.asarray(sum(map_on_blas_threads(share, _pieces(rows, _ROWS_A_THREAD))))
+        return np.asarray(sum(map_on_blas_threads(share, pieces(rows, _ROWS_A_THREAD))))
 
     def _rough_inverse(self, penalty: float) -> Operator:
         """Of the covariance, up to a factor: that of the sample's, by Woodbury's identity."""
@@ -74,7 +74,7 @@ class ConjugateRidge:
         return lambda vectors: vectors - sample.T @ solve(sample @ vectors)
 
 
-def _pieces(rows: np.ndarray, size: int) -> list[np.ndarray]:
+def pieces(rows: np.ndarray, size: int) -> list[np.ndarray]:
     return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg
 
 from harray.errors import InputError
-from harray.skeleton.best.conjugate import ConjugateRidge
+from harray.skeleton.best.conjugate import ConjugateRidge, pieces
 from harray.skeleton.best.model import Linear
 from harray.skeleton.best.packing import unpacked
 from harray.skeleton.learning.calibration import HeldOut
@@ -106,8 +106,8 @@ class _Iterative:
         self._latest = self._ridge.fit(self._targets, weights, _penalty(c))
         linear = _evened(self._latest, self._targets[~held].sum(axis=0))
         rows = np.flatnonzero(held)
-        pieces = np.array_split(rows, 1 + len(rows) // _ROWS_AT_A_TIME)
-        scores = [linear.scores(unpacked(self._all.features[some])) for some in pieces]
+        blocks = (self._all.features[some] for some in pieces(rows, _ROWS_AT_A_TIME))
+        scores = [linear.scores(unpacked(block)) for block in blocks]
         return HeldOut(np.concatenate(scores), self._all.classes[rows], rows)
 
     def fit(self, c: float) -> Linear:

@@ -9,7 +9,7 @@ from harray.runtime.cluster.session import one_connection
 from harray.runtime.storage.claims import claim
 from harray.runtime.storage.folders import MANIFEST
 from harray.runtime.storage.locations import PLACES, Location, Where, locations
-from harray.runtime.storage.outputs import is_same
+from harray.runtime.storage.outputs import require_no_input
 from harray.runtime.storage.sealed import read_sealed
 from harray.skeleton.pipeline.ingest import ingest
 from harray.skeleton.pipeline.synth import KIND as SYNTHETIC_CLIPS
@@ -39,8 +39,7 @@ def data_set(
         return
     target = Location.of(output).resolved()
     named_files = [Location.of(file) for file in reading.values() if isinstance(file, PLACES)]
-    if any(is_same(target, place) for place in places + named_files):
-        raise InputError(f"{Location.of(output)} is an input of this command; name another output")
+    require_no_input(Location.of(output), places + named_files)
     folder = target.sibling(f".{target.name}.clips")
     with claim(target.sibling(f".{target.name}.reading"), target.parent), one_connection():
         folder.delete()

@@ -11,7 +11,7 @@ import numpy as np
 
 from harray.results.analysis import Change, Estimate, Figure, KeyMoment, PlayerFigures, TeamAnalysis
 from harray.soccer.analysis.match_summary import MOMENTS, STAMINA_STEP, ZONES, Moment, SideSummary
-from harray.soccer.campaigns.standings import student_interval
+from harray.soccer.campaigns.standings import student_interval, wins_draws_losses
 from harray.soccer.pitch import SIDES, TEAM_SIZE, Side
 
 
@@ -93,6 +93,7 @@ class Totals:
     def analysis(self) -> TeamAnalysis:
         opponents, count = sorted(set(self._opponents)), len(self._opponents)
         margins = self.values("for", "goals") - self.values("against", "goals")
+        wins, draws, losses = wins_draws_losses(margins)
         own_stamina, other_stamina = (
             [
                 ((step + 0.5) * STAMINA_STEP, total / seen)
@@ -103,9 +104,9 @@ class Totals:
         return TeamAnalysis(
             team=self.team,
             matches=count,
-            wins=int((margins > 0).sum()),
-            draws=int((margins == 0).sum()),
-            losses=int((margins < 0).sum()),
+            wins=wins,
+            draws=draws,
+            losses=losses,
             figures=self._figures(),
             opponents={opponent: self._opponents.count(opponent) for opponent in opponents},
             by_opponent={opponent: self._figures(opponent) for opponent in opponents},

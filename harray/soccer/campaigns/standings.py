@@ -2,9 +2,10 @@
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import scipy  # its parts load on first use
 
 from harray.results.base import Skipped
@@ -64,18 +65,24 @@ def stats(matches: Where) -> Result[Standings]:
     return Result(Standings(matches=total, pairings=pairings, left_out=tally.left_out))
 
 
+def wins_draws_losses(margins: Iterable[float]) -> tuple[int, int, int]:
+    """From each match's goals scored less goals conceded."""
+    signs = Counter(np.sign([*margins]))
+    return signs[1], signs[0], signs[-1]
+
+
 def pairing_results(
     teams: Sequence[str], scores: Sequence[tuple[int, int]], failures: Mapping[str, int]
 ) -> PairingResults:
     differences = [scored - conceded for scored, conceded in scores]
-    wins, count = sum(difference > 0 for difference in differences), len(scores)
+    (wins, draws, losses), count = wins_draws_losses(differences), len(scores)
     return PairingResults(
         team=teams[0],
         opponent=teams[-1],
         matches=count,
         wins=wins,
-        draws=differences.count(0),
-        losses=count - wins - differences.count(0),
+        draws=draws,
+        losses=losses,
         goals_for=sum(scored for scored, _ in scores),
         goals_against=sum(conceded for _, conceded in scores),
         win_rate=wins / count if count else None,

@@ -7,7 +7,7 @@ import numpy as np
 
 from harray.results.trials import Difference, OpponentFigures, VersionFigures
 from harray.soccer.campaigns.pairings import Fixture, Pairing
-from harray.soccer.campaigns.standings import student_interval
+from harray.soccer.campaigns.standings import student_interval, wins_draws_losses
 from harray.soccer.trials.scores import Score
 from harray.soccer.trials.sequential import UNDECIDED, Evidence, rounds_to_come, weigh
 
@@ -100,7 +100,5 @@ def _plain_difference(differences: np.ndarray) -> Difference:
 
 
 def _figures(scores: np.ndarray) -> VersionFigures:
-    scored, conceded = scores[:, 0], scores[:, 1]
-    results = (scored > conceded, scored == conceded, scored < conceded)
-    wins, draws, losses = (int(each.sum()) for each in results)
+    wins, draws, losses = wins_draws_losses(scores[:, 0] - scores[:, 1])
     return VersionFigures(len(scores), wins, draws, losses, *scores.mean(axis=0).tolist())

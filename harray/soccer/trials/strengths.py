@@ -6,6 +6,7 @@ import numpy as np
 import scipy  # its parts load on first use
 
 from harray.results.trials import Standing
+from harray.soccer.campaigns.standings import wins_draws_losses
 
 Scores = Mapping[
     tuple[str, str], Sequence[tuple[int, int]]
@@ -39,7 +40,7 @@ def standings(teams: Sequence[str], scores: Scores) -> list[Standing]:
             if team in pair
             for score in results
         ]
-        wins, draws = sum(a > b for a, b in own), sum(a == b for a, b in own)
+        wins, draws, losses = wins_draws_losses(scored - conceded for scored, conceded in own)
         interval = [float(strength - reach * error), float(strength + reach * error)]
         rows.append(
             Standing(
@@ -47,7 +48,7 @@ def standings(teams: Sequence[str], scores: Scores) -> list[Standing]:
                 matches=len(own),
                 wins=wins,
                 draws=draws,
-                losses=len(own) - wins - draws,
+                losses=losses,
                 goals_for=sum(scored for scored, _ in own),
                 goals_against=sum(conceded for _, conceded in own),
                 points=3 * wins + draws,
