@@ -19,16 +19,18 @@ def calibrated(weights: Arrays, start: Arrays, train: Examples, validation: Exam
     if not start:
         return weights | {"calibration": _platt(weights, train, validation)}
     goals = _cycles_before_goals(train, validation) / HORIZON
+    weights = weights | blended(start, networks(weights), goals / (goals + _GOALS_FOR_WEIGHTS))
+    calibration = {"calibration": _platt(weights, train, validation)}
+    return weights | blended(start, calibration, goals / (goals + _GOALS_FOR_CALIBRATION))
 
-    def blended(new: Arrays, half_way: int) -> Arrays:
-        share = goals / (goals + half_way)
-        return {name: (1 - share) * start[name] + share * array for name, array in new.items()}
 
-    networks = {name: array for name, array in weights.items() if name.startswith("member")}
-    weights = weights | blended(networks, _GOALS_FOR_WEIGHTS)
-    return weights | blended(
-        {"calibration": _platt(weights, train, validation)}, _GOALS_FOR_CALIBRATION
-    )
+def networks(weights: Arrays) -> Arrays:
+    return {name: array for name, array in weights.items() if name.startswith("member")}
+
+
+def blended(start: Arrays, new: Arrays, share: float) -> Arrays:
+    """The arrays of `new`, with that share of their change from `start`."""
+    return {name: (1 - share) * start[name] + share * array for name, array in new.items()}
 
 
 def _cycles_before_goals(*parts: Examples) -> float:
