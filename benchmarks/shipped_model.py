@@ -5,18 +5,19 @@ distilled from random weights and far more positions. `unknown_teams` tests the 
 """
 
 import sys
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from harray.runtime.storage.model_file import model_bytes, prefixed, under
-from harray.soccer.best.calibration import calibrated
+from harray.soccer.best.calibration import blended, calibrated, networks
 from harray.soccer.best.evaluator import FORM, members
 from harray.soccer.best.evaluator_training import Design, train_evaluator
-from harray.soccer.best.examples import situation_examples
+from harray.soccer.best.examples import Examples, situation_examples
 from harray.soccer.learning.baselines import ball_cells, count_cells, fit_ball_table
 from harray.soccer.learning.schedule import Schedule
+from harray.soccer.logs.gamelog import GameLog
 from harray.soccer.logs.store import MatchStore
 from harray.soccer.pipeline.best import EVALUATOR
 from harray.soccer.pipeline.best_trials import EVALUATOR_BATCH, EVALUATOR_DECAY
@@ -24,13 +25,22 @@ from harray.soccer.positions.examples import lessons
 from harray.soccer.positions.training import distil, new_network
 from harray.soccer.rating.models import KIND, Model
 
-# `train` keeps a part of a larger change. Here all of a small one is kept, since a part of what the
-# open goals teach would leave a tap-in rated too low.
-LEARNING_RATE = 0.0003
 FORM_WEIGHT = 0.45  # by logistic regression on the league, with each team held out in turn
 MOST_GOALS = 8  # a rout counts as so many, or its easy goals would outweigh all others
 VALIDATES = 8  # one match in so many
-VARIATIONS, DISTILLING = 25, Schedule(0.004, 1024, 7, anneal=True)
+THINNING = 0.5
+LEARNING = Schedule(0.002, EVALUATOR_BATCH, 2, True, EVALUATOR_DECAY)
+# Half of the change in weights gains nearly as much on unknown teams as all of it, and forgets less
+# of the start's own pairing. But it rates a tap-in too low, so open goals are then taught again.
+KEPT_SHARE = 0.5
+REMINDING, OPEN_GOAL_WEIGHT = Schedule(0.0003, EVALUATOR_BATCH, 0.25, anneal=True), 8
+DISTILLED_MATCHES, VARIATIONS = 40, 25  # a larger league is thinned to so many matches' positions
+DISTILLING = Schedule(0.004, 1024, 7, anneal=True)
+
+
+class Match(NamedTuple):
+    log: GameLog
+    examples: Examples
 
 
 def matches_in(folder):
@@ -45,11 +55,11 @@ def sides(items):
     return [items[i] for i in train], [items[i] for i in validation]
 
 
-def drawn(draw, logs):
-    """The training and the validation examples."""
-    randoms = np.random.default_rng(0).spawn(len(logs))
-    each = [draw(log, random=random) for log, random in zip(logs, randoms, strict=True)]
-    return [type(part[0])(*map(np.concatenate, zip(*part, strict=True))) for part in sides(each)]
+def joined(examples):
+    """The training and the validation examples, from each match's."""
+    return [
+        type(part[0])(*map(np.concatenate, zip(*part, strict=True))) for part in sides(examples)
+    ]
 
 
 def weight_of(log):
@@ -61,33 +71,43 @@ def ball_table(logs):
     return fit_ball_table(*map(sum, sides(counts)))
 
 
-def weighed_examples(log, simulator, random):
-    found = situation_examples(log, simulator, 1, random)
-    weights = np.where(found.real, weight_of(log), 1).astype(np.float32)
-    return found._replace(counts=found.counts * weights)
+def with_examples(start, logs):
+    simulator, random = under("simulator", start.arrays), np.random.default_rng(0)
+    drawn = (situation_examples(log, simulator, THINNING, random) for log in logs)
+    return [
+        Match(log, weighed(examples, real=weight_of(log)))
+        for log, examples in zip(logs, drawn, strict=True)
+    ]
 
 
-def continued(start, logs):
-    simulator, given = under("simulator", start.arrays), under("evaluator", start.arrays)
-    given[FORM] = np.array([FORM_WEIGHT], np.float32)
-    examples = drawn(partial(weighed_examples, simulator=simulator), logs)
+def weighed(examples, real=1, made_up=1):
+    weights = np.where(examples.real, real, made_up).astype(np.float32)
+    return examples._replace(counts=examples.counts * weights)
+
+
+def continued(start, matches):
+    given = under("evaluator", start.arrays) | {FORM: np.array([FORM_WEIGHT], np.float32)}
+    train, validation = joined([match.examples for match in matches])
     design = Design(EVALUATOR["width"], EVALUATOR["dropout"], len(members(given)), simulated=True)
-    schedule = Schedule(LEARNING_RATE, EVALUATOR_BATCH, EVALUATOR["epochs"], True, EVALUATOR_DECAY)
-    weights, _ = train_evaluator(given, *examples, design, schedule, np.random.default_rng(0))
-    arrays = prefixed("evaluator", calibrated(weights, given | weights, *examples))
-    arrays["ball_table"] = ball_table(logs)
-    return Model("best", arrays | prefixed("simulator", simulator))
+    random = np.random.default_rng(0)
+    weights, _ = train_evaluator(given, train, validation, design, LEARNING, random)
+    weights |= blended(given, networks(weights), KEPT_SHARE)
+    reminders = weighed(train, made_up=OPEN_GOAL_WEIGHT)
+    weights, _ = train_evaluator(weights, reminders, validation, design, REMINDING, random)
+    arrays = prefixed("evaluator", calibrated(weights, {}, train, validation))
+    arrays["ball_table"] = ball_table([match.log for match in matches])
+    return Model("best", arrays | prefixed("simulator", under("simulator", start.arrays)))
 
 
 def distilled(model, logs):
-    examples = drawn(partial(lessons, model=model, thinning=1, variations=VARIATIONS), logs)
-    random = np.random.default_rng(0)
+    thinning, random = min(1, DISTILLED_MATCHES / len(logs)), np.random.default_rng(0)
+    examples = joined([lessons(log, model, thinning, VARIATIONS, random) for log in logs])
     found = distil(new_network(random), *examples, DISTILLING, random)
     return Model("best", model.arrays | prefixed("positions", found.weights))
 
 
 if __name__ == "__main__":
-    start, matches, output = sys.argv[1:]
-    logs = matches_in(matches)
-    model = distilled(continued(Model.load(start), logs), logs)
+    start, folder, output = sys.argv[1:]
+    start, logs = Model.load(start), matches_in(folder)
+    model = distilled(continued(start, with_examples(start, logs)), logs)
     Path(output).write_bytes(model_bytes(KIND, model.description(), model.arrays))
