@@ -5,7 +5,6 @@ A team's matches are held out all at once, and those of a pairing, A+B, half at 
 
 import os
 from dataclasses import asdict
-from functools import cache
 
 from benchmarks.measuring import external
 from benchmarks.shipped_model import continued, matches_in, with_examples
@@ -23,14 +22,14 @@ def run():
     start = Model.load(external("HARRAY_START", "a model that has met none of the held-out teams"))
     logs = matches_in(external("HARRAY_MATCHES", "a league's folder"))
     matches = with_examples(start, logs)
-    by_start = cache(lambda log: tallies_of(start, start.arrays["ball_table"], log))
     everyone = sorted({team for log in logs for team in log.teams})
     for name in os.environ.get("HARRAY_HOLD_OUT", "").split() or everyone:
         own, before = [], []
         for held in folds(name, logs):
             model = continued(start, [match for match in matches if match.log not in held])
-            own += [tallies_of(model, model.arrays["ball_table"], log) for log in held]
-            before += map(by_start, held)
+            ball_table = model.arrays["ball_table"]
+            own += [tallies_of(model, ball_table, log) for log in held]
+            before += [tallies_of(start, ball_table, log) for log in held]
         yield {
             "held out": name,
             "model": asdict(group_scores(own)),
