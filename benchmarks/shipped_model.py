@@ -1,7 +1,7 @@
 """Making the shipped model: `python -m benchmarks.shipped_model START MATCHES MODEL`.
 
 These are `train`'s steps, but no match is kept back for a test, and the position network is
-distilled from random weights and far more positions. `unknown_teams` tests the result.
+distilled from far more positions. `unknown_teams` tests the result.
 """
 
 import sys
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks.retiming import retimed
 from harray.runtime.storage.model_file import model_bytes, prefixed, under
 from harray.soccer.best.calibration import blended, calibrated, networks
 from harray.soccer.best.evaluator import FORM, members
@@ -73,10 +74,9 @@ def ball_table(logs):
 
 def with_examples(start, logs):
     simulator, random = under("simulator", start.arrays), np.random.default_rng(0)
-    drawn = (situation_examples(log, simulator, THINNING, random) for log in logs)
     return [
-        Match(log, weighed(examples, real=weight_of(log)))
-        for log, examples in zip(logs, drawn, strict=True)
+        Match(log, weighed(situation_examples(log, simulator, THINNING, random), weight_of(log)))
+        for log in logs
     ]
 
 
@@ -94,20 +94,22 @@ def continued(start, matches):
     weights |= blended(given, networks(weights), KEPT_SHARE)
     reminders = weighed(train, made_up=OPEN_GOAL_WEIGHT)
     weights, _ = train_evaluator(weights, reminders, validation, design, REMINDING, random)
-    arrays = prefixed("evaluator", calibrated(weights, {}, train, validation))
+    weights = retimed(calibrated(weights, {}, train, validation), given, train)
+    arrays = prefixed("evaluator", weights)
     arrays["ball_table"] = ball_table([match.log for match in matches])
     return Model("best", arrays | prefixed("simulator", under("simulator", start.arrays)))
 
 
-def distilled(model, logs):
+def distilled(start, model, logs):
     thinning, random = min(1, DISTILLED_MATCHES / len(logs)), np.random.default_rng(0)
     examples = joined([lessons(log, model, thinning, VARIATIONS, random) for log in logs])
-    found = distil(new_network(random), *examples, DISTILLING, random)
+    network = under("positions", start.arrays) or new_network(random)
+    found = distil(network, *examples, DISTILLING, random)
     return Model("best", model.arrays | prefixed("positions", found.weights))
 
 
 if __name__ == "__main__":
     start, folder, output = sys.argv[1:]
     start, logs = Model.load(start), matches_in(folder)
-    model = distilled(continued(start, with_examples(start, logs)), logs)
+    model = distilled(start, continued(start, with_examples(start, logs)), logs)
     Path(output).write_bytes(model_bytes(KIND, model.description(), model.arrays))

@@ -6,7 +6,7 @@ A team's matches are held out all at once, and those of a pairing, A+B, half at 
 import os
 from dataclasses import asdict
 
-from benchmarks.measuring import external
+from benchmarks.measuring import Unavailable, external
 from benchmarks.shipped_model import continued, matches_in, with_examples
 from harray.soccer.rating.models import Model
 from harray.soccer.rating.tallies import group_calibration, group_scores, tallies_of
@@ -15,6 +15,8 @@ from harray.soccer.rating.tallies import group_calibration, group_scores, tallie
 def folds(name, logs):
     """The logs to hold out in turn."""
     own = [log for log in logs if set(name.split("+")) <= set(log.teams)]
+    if not own:
+        raise Unavailable(f"the league has no match of {name}")
     return [own[::2], own[1::2]] if "+" in name else [own]
 
 

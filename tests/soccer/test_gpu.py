@@ -65,6 +65,7 @@ def test_a_gpu_reaches_the_error_of_a_cpu(train, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     expected_weights, expected, *_ = train(schedule)
     _, untrained, *_ = train(Schedule(0.0, batch=64, epochs=1))
+    assert expected < untrained
     assert abs(error - expected) < 0.1 * (untrained - expected)
     for name, array in expected_weights.items():
         assert (weights[name].shape, weights[name].dtype) == (array.shape, array.dtype)
