@@ -1,34 +1,41 @@
 """Giving a trained evaluator back the time to a goal of an earlier one.
 
 Training on other teams makes that time worse on the pairing that the earlier one knew well, and
-hardly better elsewhere. Only the outputs for the wait change, so the odds of a goal stay.
+hardly better elsewhere. So each network learns the earlier waits beside its own odds of a goal.
 """
 
 import numpy as np
+from scipy.special import expit, softmax
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from harray.soccer.best.evaluator import WAIT, evaluate, member_outputs, members, standardised
-from harray.soccer.learning.layers import dense, layers_named
+from harray.runtime.storage.model_file import prefixed, under
+from harray.soccer.best.evaluator import GOAL, WAIT, member_outputs, members, standardised
+from harray.soccer.learning.descent import descend
+from harray.soccer.learning.modules import Dense
+from harray.soccer.learning.schedule import Schedule
 
-PENALTY = 1e-4
+SCHEDULE = Schedule(0.002, 256, 12, anneal=True)
+GOAL_WEIGHT = 4
 
 
-def retimed(weights, earlier, examples):
-    """By least squares from each last hidden layer, most closely where a goal is likely."""
-    inputs, counts = examples.inputs[examples.real], examples.counts[examples.real]
-    shares = counts * evaluate(earlier, inputs)[1]
-    shares = shares[:, None] / shares.sum()
-    wanted = member_outputs(earlier, inputs).mean(axis=0)[:, WAIT]
-    scaled, weights = standardised(weights, inputs), dict(weights)
+class Imitator(Dense):
+    def loss(self, inputs, goals, waits):
+        outputs = self(inputs)
+        goal = binary_cross_entropy_with_logits(outputs[:, GOAL], goals)
+        wait = cross_entropy(outputs[:, WAIT], waits, reduction="none")
+        return GOAL_WEIGHT * goal + (goals.sqrt() * wait).mean()
+
+
+def targets(weights, earlier, examples):
+    """Made-up open goals keep their own waits, since the earlier model may not know them."""
+    own, before = (member_outputs(w, examples.inputs).mean(axis=0) for w in (weights, earlier))
+    waits = np.where(examples.real[:, None], before[:, WAIT], own[:, WAIT])
+    return standardised(weights, examples.inputs), expit(own[:, GOAL]), softmax(waits, axis=1)
+
+
+def retimed(weights, earlier, train, validation, random):
+    learn, check = (targets(weights, earlier, part) for part in (train, validation))
     for member in members(weights):
-        *earlier_layers, (matrix, bias) = layers_named(weights, f"{member}.")
-        last = f"{member}.{len(earlier_layers)}"
-        before_last = {name: array for name, array in weights.items() if not name.startswith(last)}
-        hidden = dense(before_last, f"{member}.", scaled).clip(0)
-        errors = wanted - (hidden @ matrix + bias)[:, WAIT]
-        errors -= errors.mean(axis=1, keepdims=True)  # a shift of all log odds changes no chance
-        columns = np.column_stack([hidden, np.ones(len(hidden))])
-        gram = columns.T @ (shares * columns) + PENALTY * np.eye(columns.shape[1])
-        layer = np.vstack([matrix, bias])
-        layer[:, WAIT] += np.linalg.solve(gram, columns.T @ (shares * errors))
-        weights |= {f"{last}.weight": layer[:-1], f"{last}.bias": layer[-1]}
+        found = descend(Imitator(under(member, weights), ""), learn, check, SCHEDULE, random)
+        weights = weights | prefixed(member, found.weights)
     return weights

@@ -23,10 +23,10 @@ from harray.soccer.logs.store import MatchStore
 from harray.soccer.pipeline.best import EVALUATOR
 from harray.soccer.pipeline.best_trials import EVALUATOR_BATCH, EVALUATOR_DECAY
 from harray.soccer.positions.examples import lessons
-from harray.soccer.positions.training import distil, new_network
+from harray.soccer.positions.training import distil
 from harray.soccer.rating.models import KIND, Model
 
-FORM_WEIGHT = 0.45  # by logistic regression on the league, with each team held out in turn
+FORM_WEIGHT = 0.3  # more helps a little between unequal teams, and harms between equal ones
 MOST_GOALS = 8  # a rout counts as so many, or its easy goals would outweigh all others
 VALIDATES = 8  # one match in so many
 THINNING = 0.5
@@ -36,7 +36,7 @@ LEARNING = Schedule(0.002, EVALUATOR_BATCH, 2, True, EVALUATOR_DECAY)
 KEPT_SHARE = 0.5
 REMINDING, OPEN_GOAL_WEIGHT = Schedule(0.0003, EVALUATOR_BATCH, 0.25, anneal=True), 8
 DISTILLED_MATCHES, VARIATIONS = 40, 25  # a larger league is thinned to so many matches' positions
-DISTILLING = Schedule(0.004, 1024, 7, anneal=True)
+DISTILLING = Schedule(0.002, 1024, 4, anneal=True)
 
 
 class Match(NamedTuple):
@@ -94,22 +94,21 @@ def continued(start, matches):
     weights |= blended(given, networks(weights), KEPT_SHARE)
     reminders = weighed(train, made_up=OPEN_GOAL_WEIGHT)
     weights, _ = train_evaluator(weights, reminders, validation, design, REMINDING, random)
-    weights = retimed(calibrated(weights, {}, train, validation), given, train)
-    arrays = prefixed("evaluator", weights)
+    weights = retimed(weights, given, train, validation, random)
+    arrays = prefixed("evaluator", calibrated(weights, {}, train, validation))
     arrays["ball_table"] = ball_table([match.log for match in matches])
     return Model("best", arrays | prefixed("simulator", under("simulator", start.arrays)))
 
 
-def distilled(start, model, logs):
+def distilled(model, logs):
     thinning, random = min(1, DISTILLED_MATCHES / len(logs)), np.random.default_rng(0)
     examples = joined([lessons(log, model, thinning, VARIATIONS, random) for log in logs])
-    network = under("positions", start.arrays) or new_network(random)
-    found = distil(network, *examples, DISTILLING, random)
+    found = distil(under("positions", Model.load().arrays), *examples, DISTILLING, random)
     return Model("best", model.arrays | prefixed("positions", found.weights))
 
 
 if __name__ == "__main__":
     start, folder, output = sys.argv[1:]
     start, logs = Model.load(start), matches_in(folder)
-    model = distilled(start, continued(start, with_examples(start, logs)), logs)
+    model = distilled(continued(start, with_examples(start, logs)), logs)
     Path(output).write_bytes(model_bytes(KIND, model.description(), model.arrays))
