@@ -5,12 +5,13 @@ hardly better elsewhere. So each network learns the earlier waits beside its own
 """
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import softmax
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from harray.runtime.storage.model_file import prefixed, under
 from harray.soccer.best.evaluator import GOAL, WAIT, member_outputs, members, standardised
 from harray.soccer.learning.descent import descend
+from harray.soccer.learning.layers import sigmoid
 from harray.soccer.learning.modules import Dense
 from harray.soccer.learning.schedule import Schedule
 
@@ -30,7 +31,8 @@ def targets(weights, earlier, examples):
     """Made-up open goals keep their own waits, since the earlier model may not know them."""
     own, before = (member_outputs(w, examples.inputs).mean(axis=0) for w in (weights, earlier))
     waits = np.where(examples.real[:, None], before[:, WAIT], own[:, WAIT])
-    return standardised(weights, examples.inputs), expit(own[:, GOAL]), softmax(waits, axis=1)
+    goals = sigmoid(np, own[:, GOAL])
+    return standardised(weights, examples.inputs), goals, softmax(waits, axis=1)
 
 
 def retimed(weights, earlier, train, validation, random):

@@ -1,7 +1,7 @@
 """Making the shipped model: `python -m benchmarks.shipped_model START MATCHES MODEL`.
 
-These are `train`'s steps, but no match is kept back for a test, and the position network is
-distilled from far more positions. `unknown_teams` tests the result.
+Unlike `train`, it keeps no match back for a test, keeps the start's time to a goal, and distils the
+position network from far more positions. `unknown_teams` tests the result.
 """
 
 import sys
