@@ -1,10 +1,12 @@
-"""Making the shipped model: `python -m benchmarks.shipped_model START MATCHES MODEL`.
+"""Making the shipped model: `python -m benchmarks.shipped_model START MATCHES... MODEL`.
 
 Unlike `train`, it keeps no match back for a test, keeps the start's time to a goal, and distils the
 position network from far more positions. `unknown_teams` tests the result.
 """
 
 import sys
+from collections import Counter
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +30,7 @@ from harray.soccer.rating.models import KIND, Model
 
 FORM_WEIGHT = 0.3  # more helps a little between unequal teams, and harms between equal ones
 MOST_GOALS = 8  # a rout counts as so many, or its easy goals would outweigh all others
+MOST_MATCHES = 40  # and so for a pairing with more matches than this
 VALIDATES = 8  # one match in so many
 THINNING = 0.5
 LEARNING = Schedule(0.002, EVALUATOR_BATCH, 2, True, EVALUATOR_DECAY)
@@ -41,12 +44,17 @@ DISTILLING = Schedule(0.002, 1024, 4, anneal=True)
 
 class Match(NamedTuple):
     log: GameLog
+    weight: float
     examples: Examples
 
 
-def matches_in(folder):
-    store = MatchStore.open(folder)
-    return [store.load(r.file).without_shoot_out() for r in store.records() if not r.absence]
+def matches_in(*folders):
+    return [
+        store.load(record.file).without_shoot_out()
+        for store in map(MatchStore.open, folders)
+        for record in store.records()
+        if not record.absence
+    ]
 
 
 def sides(items):
@@ -63,21 +71,23 @@ def joined(examples):
     ]
 
 
-def weight_of(log):
-    return MOST_GOALS / max(len(log.goals), MOST_GOALS)
+def pairing_shares(logs):
+    played = Counter(frozenset(log.teams) for log in logs)
+    return [min(1, MOST_MATCHES / played[frozenset(log.teams)]) for log in logs]
 
 
-def ball_table(logs):
-    counts = [weight_of(log) * count_cells([ball_cells(log)]) for log in logs]
+def ball_table(matches):
+    counts = [match.weight * count_cells([ball_cells(match.log)]) for match in matches]
     return fit_ball_table(*map(sum, sides(counts)))
 
 
 def with_examples(start, logs):
-    simulator, random = under("simulator", start.arrays), np.random.default_rng(0)
-    return [
-        Match(log, weighed(situation_examples(log, simulator, THINNING, random), weight_of(log)))
-        for log in logs
-    ]
+    simulator, random, matches = under("simulator", start.arrays), np.random.default_rng(0), []
+    for log, share in zip(logs, pairing_shares(logs), strict=True):
+        weight = share * MOST_GOALS / max(len(log.goals), MOST_GOALS)
+        examples = situation_examples(log, simulator, share * THINNING, random)
+        matches.append(Match(log, weight, weighed(examples, weight)))
+    return matches
 
 
 def weighed(examples, real=1, made_up=1):
@@ -96,19 +106,21 @@ def continued(start, matches):
     weights, _ = train_evaluator(weights, reminders, validation, design, REMINDING, random)
     weights = retimed(weights, given, train, validation, random)
     arrays = prefixed("evaluator", calibrated(weights, {}, train, validation))
-    arrays["ball_table"] = ball_table([match.log for match in matches])
+    arrays["ball_table"] = ball_table(matches)
     return Model("best", arrays | prefixed("simulator", under("simulator", start.arrays)))
 
 
 def distilled(model, logs):
-    thinning, random = min(1, DISTILLED_MATCHES / len(logs)), np.random.default_rng(0)
+    random = np.random.default_rng(0)
+    logs = list(compress(logs, random.random(len(logs)) < pairing_shares(logs)))
+    thinning = min(1, DISTILLED_MATCHES / len(logs))
     examples = joined([lessons(log, model, thinning, VARIATIONS, random) for log in logs])
     found = distil(under("positions", Model.load().arrays), *examples, DISTILLING, random)
     return Model("best", model.arrays | prefixed("positions", found.weights))
 
 
 if __name__ == "__main__":
-    start, folder, output = sys.argv[1:]
-    start, logs = Model.load(start), matches_in(folder)
+    start, *folders, output = sys.argv[1:]
+    start, logs = Model.load(start), matches_in(*folders)
     model = distilled(continued(start, with_examples(start, logs)), logs)
     Path(output).write_bytes(model_bytes(KIND, model.description(), model.arrays))

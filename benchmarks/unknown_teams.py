@@ -1,6 +1,7 @@
 """The shipped model's steps with some matches held out, and scored on those.
 
 A team's matches are held out all at once, and those of a pairing, A+B, half at a time.
+HARRAY_HOLD_OUT names them, and HARRAY_MORE_MATCHES any folders beside the league's.
 """
 
 import os
@@ -22,7 +23,8 @@ def folds(name, logs):
 
 def run():
     start = Model.load(external("HARRAY_START", "a model that has met none of the held-out teams"))
-    logs = matches_in(external("HARRAY_MATCHES", "a league's folder"))
+    league = external("HARRAY_MATCHES", "a league's folder")
+    logs = matches_in(league, *os.environ.get("HARRAY_MORE_MATCHES", "").split())
     matches = with_examples(start, logs)
     everyone = sorted({team for log in logs for team in log.teams})
     for name in os.environ.get("HARRAY_HOLD_OUT", "").split() or everyone:
