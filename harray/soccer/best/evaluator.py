@@ -9,7 +9,7 @@ from harray.runtime.storage.model_file import Arrays
 from harray.soccer.best.features import state_features
 from harray.soccer.best.reach import DECAYS
 from harray.soccer.best.threats import threat_features
-from harray.soccer.best.views import in_view, seen, signs
+from harray.soccer.best.views import seen, signs
 from harray.soccer.learning.history import History
 from harray.soccer.learning.layers import dense, sigmoid
 from harray.soccer.learning.situations import HORIZON
@@ -26,11 +26,12 @@ def evaluator_inputs(known: History, future: np.ndarray) -> np.ndarray:
     """Each team's view of each cycle: (N * 2, the columns of `names.EVALUATOR`)."""
     factors = signs(known.positions[:, 0])
     present, velocities = seen(known.positions[:, 0], known.velocities, known.on_pitch, factors)
-    trail = in_view(known.positions[:, 1:] - known.positions[:, :1], factors)[:, :, 0]
+    ball = known.positions[:, None, :, 0]
+    trail = (ball[:, :, 1:] - ball[:, :, :1]) * factors[:, :, None]
     last, step = future[:, -1], future[:, -1] - future[:, -2]
     columns = [
         state_features(present, velocities),
-        *np.arcsinh(trail).transpose(1, 0, 2),
+        np.arcsinh(trail).reshape(len(present), -1),
         state_features(*seen(last, step * DECAYS, known.on_pitch, factors)),
         threat_features(present, velocities),
     ]

@@ -82,7 +82,7 @@ def lstm_step(
     gates = lstm.input(inputs)
     if state is not None:
         gates = gates + lstm.recurrent(state[0])
-    split = np.split(gates, 4, axis=1) if xp is np else gates.chunk(4, 1)
+    split = gates.reshape(len(gates), 4, gates.shape[1] // 4).swapaxes(0, 1)
     input_gate, forget_gate, cell_gate, output_gate = split
     cell = sigmoid(xp, input_gate) * xp.tanh(cell_gate)
     if state is not None:
