@@ -18,7 +18,7 @@ from harray.soccer.learning.schedule import Schedule, keep_best
 from harray.soccer.paper import dnn, lstm
 from harray.soccer.paper.image_network import draw
 from harray.soccer.rating.models import SHIPPED_MODEL, Model
-from tests.soccer.matches import LOGS, sample_match
+from tests.soccer.matches import LOGS, first_cycles, sample_match
 
 
 def test_the_compiled_trainer_takes_torchs_own_steps():
@@ -130,6 +130,12 @@ def test_thinned_examples_still_stand_for_the_whole_match():
     assert found.counts[found.real].sum() == pytest.approx(2 * 5999, rel=0.1)
     assert (found.waits[found.real] > 0).sum() == 50 * len(log.goals)
     assert not (found.later_by >= found.waits)[found.waits > 0].any()
+
+
+def test_a_match_too_short_to_label_gives_only_made_up_examples():
+    log, ahead = first_cycles(sample_match(), 20), under("simulator", Model.load().arrays)
+    examples = situation_examples(log, ahead, 1, np.random.default_rng(0))
+    assert len(examples.real) and not examples.real.any()
 
 
 def test_a_picture_shows_each_object_where_it_is():

@@ -31,7 +31,7 @@ def evaluator_inputs(known: History, future: np.ndarray) -> np.ndarray:
     last, step = future[:, -1], future[:, -1] - future[:, -2]
     columns = [
         state_features(present, velocities),
-        np.arcsinh(trail).reshape(len(present), -1),
+        np.arcsinh(trail).reshape(len(present), 2 * trail.shape[2]),
         state_features(*seen(last, step * DECAYS, known.on_pitch, factors)),
         threat_features(present, velocities),
     ]
